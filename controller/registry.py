@@ -1,0 +1,37 @@
+"""Classes looked up by name: the built-in ones, and those that other packages add by entry points."""
+
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any, Generic, TypeVar, cast
+
+from upwind.controller.errors import InputError, suggest
+from upwind.controller.schema import Named
+
+T = TypeVar("T")
+
+
+class Registry(Generic[T]):
+    """Maps names to `module:Class`, imported on demand. Each class has a `Settings` model as attribute."""
+
+    def __init__(self, noun: str, group: str, built_in: dict[str, str]) -> None:
+        self._noun = noun
+        self._group = group
+        self._built_in = built_in
+
+    def names(self) -> list[str]:
+        return sorted({*self._built_in, *entry_points(group=self._group).names})
+
+    def load(self, name: str) -> type[T]:
+        if name in self._built_in:
+            return cast(type[T], resolve_name(self._built_in[name]))
+        for entry in entry_points(group=self._group, name=name):
+            return cast(type[T], entry.load())
+        raise InputError(f"unknown {self._noun} '{name}'; {suggest(name, self.names())}")
+
+    def settings(self, choice: Named) -> Any:
+        """The chosen class's own validated settings."""
+        return cast(Any, self.load(choice.name)).Settings.model_validate(choice.options)
+
+    def resolve(self, choice: Named) -> Named:
+        """The choice with every default written out, as a log must keep it."""
+        return Named(name=choice.name, **self.settings(choice).model_dump(mode="json"))

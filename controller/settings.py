@@ -1,0 +1,145 @@
+"""All that the controller is told: the site, the robot and the kind of each sensor."""
+
+import base64
+import zlib
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator, Field, model_validator
+
+from upwind.controller.policies import POLICIES
+from upwind.controller.schema import Named, NonNegative, Number, Placement, Point, Positive, Settings
+
+MAX_MAP_CELLS = 25_000_000
+MIN_ARENA_M = 0.05
+MAX_ARENA_M = 10_000.0
+
+
+class OccupancyMap(Settings):
+    """A map's free cells, held inside the config so that a log carries them."""
+
+    resolution: Positive  # metres a cell
+    origin: Placement  # of the lower left corner
+    rows: Annotated[int, Field(gt=0)]
+    columns: Annotated[int, Field(gt=0)]
+    packed: str  # one bit a cell, lowest y first; zlib, then base64
+
+    @classmethod
+    def of(cls, free: NDArray[np.bool_], resolution: float, origin: Placement) -> Self:
+        packed = base64.b64encode(zlib.compress(np.packbits(free).tobytes())).decode()
+        rows, columns = free.shape
+        return cls(resolution=resolution, origin=origin, rows=rows, columns=columns, packed=packed)
+
+    def free(self) -> NDArray[np.bool_]:
+        bits = zlib.decompressobj().decompress(base64.b64decode(self.packed), MAX_MAP_CELLS // 8 + 1)
+        cells = np.unpackbits(np.frombuffer(bits, np.uint8))[: self.rows * self.columns]
+        return cells.reshape(self.rows, self.columns).astype(bool)
+
+    @model_validator(mode="after")
+    def _has_free_space(self) -> Self:
+        try:
+            free = self.free()
+        except (ValueError, zlib.error) as error:
+            raise ValueError("the packed cells are damaged") from error
+        if not free.any():
+            raise ValueError("the map has no free cell")
+        return self
+
+
+def _simple_ring(corners: list[Point]) -> list[Point]:
+    import shapely
+
+    if not shapely.Polygon(corners).is_valid:
+        raise ValueError("the outline crosses itself or has no area; list the corners in order round it")
+    return corners
+
+
+Ring = Annotated[list[Point], Field(min_length=3, max_length=2000), AfterValidator(_simple_ring)]
+
+
+class ArenaSettings(Settings):
+    bounds: tuple[Number, Number, Number, Number] | None = None  # xmin, ymin, xmax, ymax
+    polygon: Ring | None = None
+    map: OccupancyMap | None = None
+    holes: Annotated[list[Ring], Field(max_length=500)] = []  # obstacles
+    origin: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None = (
+        None  # latitude and longitude of (0, 0), in degrees
+    )
+
+    @model_validator(mode="after")
+    def _has_one_outline(self) -> Self:
+        if sum(shape is not None for shape in (self.bounds, self.polygon, self.map)) != 1:
+            raise ValueError("give exactly one of bounds, polygon and map")
+        if self.bounds and (self.bounds[0] >= self.bounds[2] or self.bounds[1] >= self.bounds[3]):
+            raise ValueError("bounds are xmin, ymin, xmax, ymax, with each maximum above its minimum")
+        sides = np.ptp(self.outline(), axis=0)
+        if sides.min() < MIN_ARENA_M or sides.max() > MAX_ARENA_M:
+            raise ValueError(
+                f"it measures {sides[0]:g} x {sides[1]:g} m; "
+                f"each side must be between {MIN_ARENA_M:g} and {MAX_ARENA_M:g} m"
+            )
+        return self
+
+    def outline(self) -> NDArray[np.float64]:
+        """The outer boundary's corners, in order."""
+        if self.bounds:
+            xmin, ymin, xmax, ymax = self.bounds
+            return np.array([(xmin, ymin), (xmax, ymin), (xmax, ymax), (xmin, ymax)])
+        if self.map:
+            x, y, yaw = self.map.origin
+            width, height = self.map.columns, self.map.rows
+            corners = np.array([0, width, width + 1j * height, 1j * height]) * self.map.resolution
+            corners = corners * np.exp(1j * yaw) + complex(x, y)
+            return np.column_stack([corners.real, corners.imag])
+        return np.array(self.polygon)
+
+
+class RobotSettings(Settings):
+    max_speed: Annotated[Positive, Field(le=30)] = 0.5  # m/s
+    max_turn_rate: Annotated[Positive, Field(le=100)] = 1.5  # rad/s
+    max_accel: Annotated[Positive, Field(le=1000)] = 0.5  # m/s^2, braking too
+    radius: NonNegative = 0.2  # m
+    start: Placement | None = None
+
+
+class SensorSettings(Settings):
+    measures: Literal["gas", "wind", "pose"]
+    kind: Literal["mox", "pid", "ndir", "electrochemical"] = "mox"
+    falls_with_gas: bool = False
+    warmup_s: NonNegative = 0.0
+    mount: Placement = (0.0, 0.0, 0.0)
+    stop_above: Number | None = None  # the reading, in the sensor's units, beyond which the run ends
+
+
+class SteadyWind(Settings):
+    """Stands in for an anemometer."""
+
+    toward_deg: Number
+    speed: Annotated[Positive, Field(le=100)] | None = None  # m/s
+
+
+class DeclareSettings(Settings):
+    within: Positive | None = None  # m; by default it follows from the arena's size
+
+
+class ControllerSettings(Settings):
+    rate_hz: Annotated[Number, Field(ge=1, le=1000)] = 10.0
+    time_limit_s: Positive = 600.0
+    arena: ArenaSettings
+    robot: RobotSettings = RobotSettings()
+    policy: Annotated[Named, AfterValidator(POLICIES.resolve), Field(validate_default=True)] = Named(
+        name="infotaxis"
+    )
+    sensors: Annotated[dict[str, SensorSettings], Field(max_length=64)]
+    wind: SteadyWind | None = None
+    declare: DeclareSettings = DeclareSettings()
+
+    def measuring(self, quantity: str) -> dict[str, SensorSettings]:
+        return {name: sensor for name, sensor in self.sensors.items() if sensor.measures == quantity}
+
+    @model_validator(mode="after")
+    def _has_a_nose(self) -> Self:
+        if not self.measuring("gas"):
+            raise ValueError("sensors: at least one must have 'measures: gas'")
+        return self

@@ -1,0 +1,1 @@
+"""Serial transport, sensor drivers and robot bases."""

@@ -1,0 +1,1 @@
+"""Simulated wind, plumes, sensors and robots."""

@@ -1,0 +1,1 @@
+"""Mission logs and outside tables: writing, reading and replay."""
