@@ -34,7 +34,9 @@ class Settings(BaseModel):
             for key in given:
                 if key not in cls.model_fields:
                     hint = suggest(str(key), cls.model_fields)
-                    raise PydanticCustomError("unknown_key", "unknown key; {hint}", {"key": key, "hint": hint})
+                    raise PydanticCustomError(
+                        "unknown_key", "unknown key; {hint}", {"key": key, "hint": hint}
+                    )
         return given
 
 

@@ -126,6 +126,7 @@ class DeclareSettings(Settings):
 class ControllerSettings(Settings):
     rate_hz: Annotated[Number, Field(ge=1, le=1000)] = 10.0
     time_limit_s: Positive = 600.0
+    fault_limit_s: Positive = 15.0  # a fault that lasts this long ends the mission
     arena: ArenaSettings
     robot: RobotSettings = RobotSettings()
     policy: Annotated[Named, AfterValidator(POLICIES.resolve), Field(validate_default=True)] = Named(

@@ -1,0 +1,95 @@
+"""The measured wind history, and where the air now at the nose has come from (Pang and Farrell 2006)."""
+
+import math
+
+import numpy as np
+
+from upwind.controller.kernels import Matrix, Matrix32, kernel
+from upwind.controller.settings import SteadyWind
+
+STEP_S = 0.25
+MEMORY_STEPS = 2048
+MEAN_S = 60.0  # averaging time of the prevailing wind
+RECENT_S = 1.5
+ASSUMED_SPEED = 0.5  # m/s, for a steady wind given without one
+ASSUMED_MEANDER = 0.25  # rad, until it has been measured
+STIRRING = 0.08  # m/s: even still air spreads gas
+
+
+class Airflow:
+    """True wind in the world frame: `recent`, the prevailing `mean`, and its `meander` in radians."""
+
+    def __init__(self, steady: SteadyWind | None) -> None:
+        self.measured = False
+        self.mean = self.recent = (0.0, 0.0)
+        if steady:
+            speed, toward = steady.speed or ASSUMED_SPEED, math.radians(steady.toward_deg)
+            self.mean = self.recent = (speed * math.cos(toward), speed * math.sin(toward))
+        self._crosswind_variance = 0.0
+        self._history = np.zeros((MEMORY_STEPS, 2))
+        self._steps = 0
+        self._first_t = 0.0
+        self._sum = (0.0, 0.0, 0)
+
+    @property
+    def meander(self) -> float:
+        seen = min(self._steps * STEP_S / MEAN_S, 1.0)
+        measured = self._crosswind_variance / (self.mean[0] ** 2 + self.mean[1] ** 2 + STIRRING**2)
+        return min(math.sqrt(measured + (1 - seen) * ASSUMED_MEANDER**2), 1.0)
+
+    def add(self, t: float, u: float, v: float) -> None:
+        if not self.measured:
+            self.measured, self._first_t = True, t
+            self.mean = self.recent = (u, v)
+        sum_u, sum_v, count = self._sum = (self._sum[0] + u, self._sum[1] + v, self._sum[2] + 1)
+        due = int((t - self._first_t) / STEP_S) - self._steps
+        if due > 0:
+            self._steps += max(due - MEMORY_STEPS, 0)
+            for _ in range(min(due, MEMORY_STEPS)):
+                self._append(sum_u / count, sum_v / count)
+            self._sum = (0.0, 0.0, 0)
+
+    def _append(self, u: float, v: float) -> None:
+        self._history[self._steps % MEMORY_STEPS] = u, v
+        self._steps += 1
+        slow, fast = max(1 / self._steps, STEP_S / MEAN_S), max(1 / self._steps, STEP_S / RECENT_S)
+        mean_u, mean_v = self.mean
+        self.mean = (mean_u + slow * (u - mean_u), mean_v + slow * (v - mean_v))
+        self.recent = (
+            self.recent[0] + fast * (u - self.recent[0]),
+            self.recent[1] + fast * (v - self.recent[1]),
+        )
+        crosswind = (v * mean_u - u * mean_v) ** 2 / (mean_u**2 + mean_v**2 + 1e-12)
+        self._crosswind_variance += slow * (crosswind - self._crosswind_variance)
+
+    def trace_back(self, t: float, trail: Matrix32) -> None:
+        """Fill columns 0 and 1 of `trail` with the air's offset when it had column 2 metres left to travel.
+
+        Column 3 gets the part of that distance that lies before the record, and so is a guess.
+        """
+        newest = min(int((t - self._first_t) / STEP_S), self._steps - 1) if self.measured else -1
+        oldest = max(self._steps - MEMORY_STEPS, 0)
+        _trace_back(self._history, newest, oldest, self.mean[0], self.mean[1], trail)
+
+
+@kernel
+def _trace_back(
+    history: Matrix, step: int, oldest: int, mean_u: float, mean_v: float, trail: Matrix32
+) -> None:
+    x = y = travelled = guessed = 0.0
+    time_left = STEP_S
+    for point in range(trail.shape[0]):
+        while travelled < trail[point, 2] - 1e-9:
+            recorded = step >= oldest
+            row = step % MEMORY_STEPS
+            u, v = (history[row, 0], history[row, 1]) if recorded else (mean_u, mean_v)
+            speed = math.sqrt(u * u + v * v + STIRRING**2)
+            duration = (trail[point, 2] - travelled) / speed
+            if not recorded:
+                guessed += speed * duration
+            elif duration < time_left:
+                time_left -= duration
+            else:
+                duration, time_left, step = time_left, STEP_S, step - 1
+            x, y, travelled = x - u * duration, y - v * duration, travelled + speed * duration
+        trail[point, 0], trail[point, 1], trail[point, 3] = x, y, guessed

@@ -1,0 +1,196 @@
+"""The controller: samples in, one safe command out. It does no I/O and reads no clock."""
+
+import math
+from collections.abc import Iterable
+
+from upwind.controller.arena import Arena
+from upwind.controller.bumps import Bumps
+from upwind.controller.errors import InputError, suggest
+from upwind.controller.fence import POSE_SIGMAS, Fence
+from upwind.controller.frames import Placement
+from upwind.controller.health import Health
+from upwind.controller.kernels import compile_kernels
+from upwind.controller.perception import Observation, Perception
+from upwind.controller.samples import STOP, Command, Estimate, Event, Gas, Pose, Sample, Status, Wind
+from upwind.controller.search import Search
+from upwind.controller.settings import ControllerSettings
+
+# Beyond these a value is garbage, and is treated like NaN.
+LARGEST_READING = 1e100
+LARGEST_WIND = 1e3  # m/s
+LARGEST_COORDINATE = 1e9  # m
+
+
+class Core:
+    """After each `step`: `status`, with its `reason` when holding or not found, and `estimate`."""
+
+    def __init__(self, settings: ControllerSettings, seed: int = 0) -> None:
+        self.settings = settings
+        self.arena = Arena(settings.arena)
+        self.perception = Perception(settings)
+        self.search = Search(settings, self.arena, self.perception.airflow, seed)
+        self.status: Status = "warming_up"
+        self.reason: str | None = None
+        self.failed = False  # a fault has ended the mission; the status stays "holding"
+        self._health = Health(
+            [*settings.measuring("gas"), *settings.measuring("wind"), "pose"], settings.rate_hz
+        )
+        self._fence = Fence(self.arena, settings.robot, settings.rate_hz)
+        self._bumps = Bumps(self.search.now.navigator)
+        self._t = -math.inf
+        self._search_began_t: float | None = None
+        self._fault_began_t: float | None = None
+        self._paused = False
+        compile_kernels()
+
+    @property
+    def finished(self) -> bool:
+        return self.failed or self.status in ("found", "not_found")
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """Where the source is, if there is one. It goes on learning from samples after the mission ends."""
+        x, y, radius95 = self.search.estimate
+        pose = self.perception.track.latest
+        # 2.45 deviations hold 95 % of a round Gaussian.
+        return Estimate(x, y, math.hypot(radius95, 2.45 * pose.sigma) if pose else radius95)
+
+    @property
+    def covered(self) -> float:
+        """The share of the arena that has been ruled out."""
+        return self.search.belief.ruled_out()
+
+    @property
+    def observations(self) -> list[Observation]:
+        """What the noses made of this tick's samples."""
+        return self.search.now.observations
+
+    def step(self, t: float, samples: Iterable[Sample]) -> Command:
+        """Take the samples that have arrived by time `t`, and decide how to move."""
+        if not (math.isfinite(t) and t >= self._t):
+            raise InputError(f"time must be finite and must not run backwards: {t} s came after {self._t} s")
+        dt = min(t - self._t, 2 / self.settings.rate_hz)
+        self._t = t = float(t)
+        self.search.now.observations = []
+        self._take(t, samples)
+        command = STOP if self.finished else self._decide(t, dt)
+        if command is STOP:
+            self._fence.coast(0.0, dt)
+        return command
+
+    def end(self, reason: str) -> None:
+        """End the mission without a declaration."""
+        self.status, self.reason = "not_found", reason
+
+    def conclude(self) -> None:
+        """Judge by the belief alone. This is for a path that someone else drove, so nothing is confirmed."""
+        self.failed = False
+        if self.search.located:
+            self.status, self.reason = "found", None
+        else:
+            self.end("area covered" if self.search.covered else self._why_not("the log ended first"))
+
+    def _why_not(self, ran_out: str) -> str:
+        return "gas smelt but not located" if self.search.smelt else ran_out
+
+    def _take(self, t: float, samples: Iterable[Sample]) -> None:
+        """Poses go first, then wind, since each places what follows."""
+        winds, gases = [], []
+        accept = self._health.accept
+        for sample in samples:
+            if isinstance(sample, Gas):
+                self._expect(sample.sensor, "gas")
+                if accept(t, sample.sensor, sample.t, abs(sample.value) < LARGEST_READING):
+                    gases.append(sample)
+            elif isinstance(sample, Wind):
+                self._expect(sample.sensor, "wind")
+                if accept(t, sample.sensor, sample.t, abs(sample.u) + abs(sample.v) < LARGEST_WIND):
+                    winds.append(sample)
+            elif isinstance(sample, Pose):
+                size = abs(sample.x) + abs(sample.y) + abs(sample.yaw) + abs(sample.sigma)
+                if accept(t, "pose", sample.t, size < LARGEST_COORDINATE):
+                    self.perception.track.add(sample)
+            else:
+                self._take_event(t, sample)
+        for wind in winds:
+            self.perception.add_wind(wind)
+        for gas in gases:
+            self._check_ceiling(gas)
+            if seen := self.perception.add_gas(gas):
+                self.search.observe(seen)
+
+    def _expect(self, name: str, quantity: str) -> None:
+        sensor = self.settings.sensors.get(name)
+        if sensor is None or sensor.measures != quantity:
+            hint = suggest(name, self.settings.measuring(quantity))
+            raise InputError(f"the config has no {quantity} sensor '{name}'; {hint}")
+
+    def _check_ceiling(self, gas: Gas) -> None:
+        """A sensor that is warming up can read anything, and nothing moves then."""
+        sensor = self.settings.sensors[gas.sensor]
+        if sensor.stop_above is not None and self.perception.is_warm(gas.sensor):
+            beyond = gas.value < sensor.stop_above if sensor.falls_with_gas else gas.value > sensor.stop_above
+            if beyond:
+                self._fail(f"{gas.sensor} read {gas.value:g}, beyond its stop_above of {sensor.stop_above:g}")
+
+    def _take_event(self, t: float, event: Event) -> None:
+        self._health.report(event)
+        if event.name in ("pause", "resume"):
+            self._paused = event.name == "pause"
+        elif event.name == "stop" and not self.finished:
+            self.end("stopped by the operator")
+        elif event.name == "bump" and self._search_began_t is not None:
+            self._bumps.add(t, self.perception.track.at(t))
+            if self._bumps.repeated:
+                self._fail("repeated bumps")
+
+    def _decide(self, t: float, dt: float) -> Command:
+        if self._search_began_t is not None and t - self._search_began_t >= self.settings.time_limit_s:
+            self.end(self._why_not("time limit"))
+            return STOP
+        if fault := self._health.fault(t):
+            return self._hold(t, fault)
+        track = self.perception.track
+        if not (track.latest and self.perception.warm and self._health.all_heard):
+            self.status, self.reason, self._fault_began_t = "warming_up", None, None
+            return STOP
+        if self._paused:
+            self.status, self.reason, self._fault_began_t = "holding", "paused by the operator", None
+            return STOP
+        pose = track.at(t)
+        if self.arena.clearance(pose[0], pose[1]) < 0:
+            return self._hold(t, "the robot is outside the arena's free space")
+        return self._search(t, dt, pose, track.latest.sigma)
+
+    def _search(self, t: float, dt: float, pose: Placement, pose_sigma: float) -> Command:
+        if self._search_began_t is None:
+            self._search_began_t = t
+        search, now = self.search, self.search.now
+        now.t, now.pose = t, pose
+        now.navigator.allow_for(POSE_SIGMAS * pose_sigma)
+        try:
+            v, w = map(float, self._bumps.escape(t) or search.decide())
+        except Exception as error:  # a plug-in may raise anything, and the robot must still be stopped
+            return self._hold(t, f"the policy raised {error!r}")
+        if not math.isfinite(v + w):
+            return self._hold(t, "the policy gave a command that is not finite")
+        self._fault_began_t = None
+        if search.found:
+            self.status, self.reason = "found", None
+        elif search.covered:
+            self.end("area covered")
+        else:
+            self.status, self.reason = "confirming" if search.confirming else "searching", None
+            return self._fence.limit(Command(v, w), pose, pose_sigma, dt)
+        return STOP
+
+    def _hold(self, t: float, fault: str) -> Command:
+        if self._fault_began_t is None:
+            self._fault_began_t = t
+        self.status, self.reason = "holding", fault
+        self.failed = t - self._fault_began_t >= self.settings.fault_limit_s
+        return STOP
+
+    def _fail(self, fault: str) -> None:
+        if not self.finished:
+            self.status, self.reason, self.failed = "holding", fault, True

@@ -1,0 +1,80 @@
+"""How numerics are compiled: ahead of the first tick, for one signature each, and cached on disk."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast, get_origin, get_type_hints
+
+import numba
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+# A kernel's annotations are its signature: each array type carries its dtype and dimensions.
+Vector = Annotated[NDArray[np.float64], np.float64, 1]
+Matrix = Annotated[NDArray[np.float64], np.float64, 2]
+Vector32 = Annotated[NDArray[np.float32], np.float32, 1]
+Matrix32 = Annotated[NDArray[np.float32], np.float32, 2]
+Cube32 = Annotated[NDArray[np.float32], np.float32, 3]
+Indices = Annotated[NDArray[np.int64], np.int64, 1]
+Counter = Annotated[NDArray[np.uint64], np.uint64, 1]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# All of fast-math but the promise that nothing is NaN or infinite.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}}
+_uncompiled: list[Any] = []
+
+
+@cache
+def cache_folder() -> Path:
+    """Keyed on every kernel's source, since numba misses an edit to a kernel called from another file."""
+    digest = hashlib.sha256()
+    root = Path(__file__).resolve().parents[1]
+    for path in sorted([*(root / "controller").rglob("*.py"), *(root / "sim").rglob("*.py")]):
+        source = path.read_bytes()
+        if b"controller.kernels import" in source:
+            digest.update(source)
+    return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("upwind")) / digest.hexdigest()[:16]
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function that Python calls."""
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    _uncompiled.append(compiled)
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """A compiled function that kernels call. It is inlined, so that their loops still vectorise."""
+    return cast(Function, numba.njit(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def compile_kernels() -> None:
+    """Compile or load every kernel imported so far. None of them can compile again afterwards."""
+    while _uncompiled:
+        compiled = _uncompiled.pop()
+        hints = get_type_hints(compiled.py_func, include_extras=True)
+        compiled.compile(tuple(_numba_type(hint) for name, hint in hints.items() if name != "return"))
+        compiled.disable_compile()
+
+
+def _numba_type(hint: Any) -> Any:
+    if get_origin(hint) is Annotated:
+        dtype, dimensions = hint.__metadata__
+        element = numba.from_dtype(np.dtype(dtype))
+        return numba.types.Array(element, dimensions, "C") if dimensions else element
+    return numba.typeof(hint())
+
+
+def new_record(dtype: np.dtype[Any], **fields: Any) -> Any:
+    """Named, mutable state that is cheap to pass to a kernel. Annotate it `Annotated[Any, dtype, 0]`."""
+    record = np.zeros(1, dtype)[0]
+    for name, value in fields.items():
+        record[name] = value
+    return record

@@ -1,0 +1,50 @@
+"""Run upwind from this checkout with nothing but Python 3.11+. It sets up `.venv` when needed.
+
+python3 run.py sim     any upwind command
+python3 run.py test    the tests; further arguments go to pytest
+python3 run.py lint    ruff, mypy and import-linter
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+TOOLS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+LINTERS = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]]
+
+
+def install(target: str) -> None:
+    """Once for each state of pyproject.toml."""
+    digest = hashlib.sha256(f"{ROOT} {target}".encode() + (ROOT / "pyproject.toml").read_bytes())
+    done = ROOT / ".venv" / f"installed-{digest.hexdigest()[:12]}"
+    if done.exists():
+        return
+    print(f"Installing into {ROOT / '.venv'} ...", file=sys.stderr)
+    if not TOOLS.exists():
+        venv.create(ROOT / ".venv", with_pip=True)
+    pip = [TOOLS / "python", "-m", "pip", "install", "--quiet", "--editable", target]
+    subprocess.run(pip, cwd=ROOT, stdout=sys.stderr, check=True)
+    done.touch()
+
+
+def main(arguments: list[str]) -> int:
+    if arguments[:1] == ["test"]:
+        install(".[test]")
+        return subprocess.call([TOOLS / "python", "-m", "pytest", *arguments[1:]], cwd=ROOT)
+    if arguments[:1] == ["lint"]:
+        install(".[lint]")
+        return max(subprocess.call([TOOLS / tool, *options], cwd=ROOT) for tool, *options in LINTERS)
+    install(".")
+    # Replacing this process leaves signals, such as Ctrl-C, to upwind alone.
+    return os.execv(TOOLS / "upwind", ["upwind", *arguments])
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except subprocess.CalledProcessError:
+        sys.exit("The installation failed; see pip's message above.")

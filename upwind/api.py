@@ -1,0 +1,17 @@
+"""The controller as programs use it."""
+
+from upwind.config import Config
+from upwind.controller.core import Core
+
+
+class Controller(Core):
+    """Call `step` with each tick's samples; read `status`, `reason` and `estimate` afterwards.
+
+    It is deterministic given config, seed and samples. Everything is compiled by the time this returns.
+    """
+
+    def __init__(self, config: Config, seed: int = 0) -> None:
+        self.config = config
+        self.seed = seed
+        with config.blamed():
+            super().__init__(config.for_controller(), seed)

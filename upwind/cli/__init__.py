@@ -1,0 +1,40 @@
+"""The `upwind` command. Commands import the product inside their bodies, so that `--help` is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from upwind import __version__
+from upwind.cli.replay import replay
+from upwind.cli.sim import sim
+from upwind.controller.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (sim, replay):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"upwind {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def upwind(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find where a smell comes from: drive a sniffer robot, simulate a mission or replay a log."""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and nothing here needs them
+    try:
+        app(prog_name="upwind")
+    except InputError as error:
+        print(f"upwind: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,67 @@
+"""A mission's result in plain words, or as JSON."""
+
+import json
+from collections.abc import Iterator
+
+import typer
+
+from upwind.result import ReplayResult, Result, SimResult
+
+
+def report(result: Result, as_json: bool) -> None:
+    """Print the result, and exit with status 1 if a fault ended the mission."""
+    print(json.dumps(result.as_json()) if as_json else "\n".join(describe(result)))
+    if result.faulted:
+        raise typer.Exit(1)
+
+
+def describe(result: Result) -> Iterator[str]:
+    effort = f"after {result.time_s:.0f} s and {result.path_m:.1f} m"
+    place = ""
+    if result.estimate:
+        x, y, radius95 = result.estimate
+        place = f"x {x:.2f} m, y {y:.2f} m, within {radius95:.2f} m (95 %)"
+    if result.status == "found":
+        yield f"Found a source at {place}, {effort}."
+    else:
+        ending = "Ended by a fault" if result.status == "holding" else "Not found"
+        yield f"{ending} {effort}: {result.reason}."
+        if result.reason == "gas smelt but not located":
+            yield f"The best guess is {place}."
+        yield f"{result.covered:.0%} of the arena is ruled out."
+    if isinstance(result, SimResult):
+        yield _truth(result)
+    if isinstance(result, ReplayResult):
+        yield from _replayed(result)
+    if timing := result.timing:
+        yield f"{timing.ticks} ticks, {timing.overruns} overruns; 99 % on time to {timing.late_p99_ms:g} ms."
+    if result.log_error:
+        yield f"The log is incomplete: {result.log_error}."
+    for label, path in (("Log:    ", result.log), ("Picture:", result.picture)):
+        if path:
+            yield f"{label} {path}"
+
+
+def _truth(result: SimResult) -> str:
+    if result.source is None:
+        return "In truth there is no leak."
+    error = f", {result.error_m:.2f} m from the estimate" if result.status == "found" else ""
+    return f"The true source is at x {result.source.x:.2f} m, y {result.source.y:.2f} m{error}."
+
+
+def _replayed(result: ReplayResult) -> Iterator[str]:
+    yield f"{result.samples_used} samples were used."
+    if result.commands_match:
+        yield f"All {result.ticks} commands match the log exactly."
+    elif first := result.first_difference:
+        yield (
+            f"The decisions part at {first.t:.1f} s: "
+            f"the log has v {first.logged_v:.4g}, w {first.logged_w:.4g}; "
+            f"now v {first.v:.4g}, w {first.w:.4g}. "
+            f"{result.commands_differing} of {result.ticks} commands differ."
+        )
+    if not result.commands_match:
+        yield "Replay is open loop: it checks detection and belief, and cannot rank policies."
+    if result.rows_skipped:
+        yield f"{result.rows_skipped} rows could not be used, such as:"
+    yield from (f"  {note}" for note in result.notes)

@@ -1,0 +1,135 @@
+"""One YAML file describes a robot and its site, for every command."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+
+from upwind.controller.errors import InputError, suggest
+from upwind.controller.schema import Named
+from upwind.controller.settings import ControllerSettings, SensorSettings
+from upwind.logs.columns import TableColumns
+from upwind.sim.settings import WorldSettings
+from upwind.yaml_file import Document, parse_yaml, read_yaml
+
+SHIPPED = Path(__file__).parent / "configs"
+
+
+class SensorConfig(SensorSettings):
+    driver: Named | None = None
+
+
+class Config(ControllerSettings):
+    version: Literal[1] = 1
+    sensors: Annotated[dict[str, SensorConfig], Field(max_length=64)]  # type: ignore[assignment]
+    base: Named | None = None
+    world: Annotated[WorldSettings, BeforeValidator(lambda given: given or {})] = WorldSettings()
+    log: TableColumns | None = None
+    _file: str = PrivateAttr("config")
+
+    def for_controller(self) -> ControllerSettings:
+        """A copy without the world, the drivers or anything else that the controller must not see."""
+        shared = {name: getattr(self, name) for name in ControllerSettings.model_fields}
+        sensors = {name: sensor.model_dump(exclude={"driver"}) for name, sensor in self.sensors.items()}
+        return ControllerSettings.model_validate(shared | {"sensors": sensors})
+
+    def changed(self, overrides: Sequence[str] = (), policy: str | None = None) -> "Config":
+        """A copy with `key.path=value` overrides and perhaps another policy."""
+        document = Document(self._file, self.model_dump(mode="json", exclude_unset=True))
+        return resolve_config(document, Path(), overrides, policy)
+
+    @property
+    def file(self) -> str:
+        return self._file
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Puts this config's file name on a refusal that comes up while something is built from it."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self._file}: {error}") from None
+
+    @model_validator(mode="after")
+    def _names_known_sensors(self) -> Self:
+        mentions = {"world.sensors": (self.world.sensors, [*self.sensors, "pose"])}
+        if self.log:
+            mentions["log.gas"] = (self.log.gas, [*self.measuring("gas")])  # type: ignore[assignment]
+            mentions["log.wind"] = (self.log.wind, [*self.measuring("wind")])  # type: ignore[assignment]
+        for key, (names, known) in mentions.items():
+            for name in names:
+                if name not in known:
+                    raise ValueError(f"{key}.{name}: no such sensor; {suggest(name, known)}")
+        return self
+
+
+def load_config(
+    source: str | Path = "default", overrides: Sequence[str] = (), policy: str | None = None
+) -> Config:
+    """Read a YAML file, or a shipped config by its bare name. Overrides read `key.path=value`.
+
+    Raises `InputError`, naming the file, the line and the key.
+    """
+    path = Path(source)
+    if not path.is_file() and str(source) == path.stem:
+        shipped = sorted(file.stem for file in SHIPPED.glob("*.yaml"))
+        if path.stem not in shipped:
+            raise InputError(f"{source}: no such file or shipped config; {suggest(path.stem, shipped)}")
+        path = SHIPPED / f"{source}.yaml"
+    return resolve_config(read_yaml(path), path.parent, overrides, policy)
+
+
+def resolve_config(
+    document: Document, folder: Path, overrides: Sequence[str] = (), policy: str | None = None
+) -> Config:
+    """Validate a document whose paths are relative to `folder`."""
+    if not isinstance(document.data, dict):
+        raise InputError(f"{document.name}: a config holds keys and values, at least 'arena' and 'sensors'")
+    data = document.data
+    if isinstance(data.get("policy"), str):
+        data["policy"] = {"name": data["policy"]}
+    if policy and not (isinstance(data.get("policy"), dict) and data["policy"].get("name") == policy):
+        data["policy"] = {"name": policy}
+        document.places[("policy",)] = f"{document.name}, --policy"
+    for override in overrides:
+        _override(document, override)
+    if isinstance(data.get("arena"), dict) and isinstance(data["arena"].get("map"), str):
+        from upwind.ros_map import read_ros_map
+
+        try:
+            data["arena"]["map"] = read_ros_map(folder / data["arena"]["map"])
+        except InputError as error:
+            raise InputError(f"{document.name}: arena.map: {error}") from None
+    config = document.validate(Config)
+    config._file = document.name
+    return config
+
+
+def _override(document: Document, override: str) -> None:
+    place = f"{document.name}, --set {override}"
+    dotted, equals, text = override.partition("=")
+    keys = dotted.strip().split(".")
+    if not equals or not all(keys):
+        raise InputError(f"{place}: write it as key.path=value")
+    if keys[0] == "policy":
+        document.data.setdefault("policy", {"name": Config.model_fields["policy"].default.name})
+    document.data = _with_value(document.data, keys, parse_yaml(text, place).data, place)
+    path = tuple(keys)
+    document.places = {known: at for known, at in document.places.items() if known[: len(path)] != path}
+    for depth in range(1, len(path) + 1):
+        document.places.setdefault(path[:depth], place)
+
+
+def _with_value(holder: Any, keys: list[str], value: Any, place: str) -> Any:
+    """Copies on the way down, since YAML aliases share their parts."""
+    if not keys:
+        return value
+    key, *rest = keys
+    if holder is None or isinstance(holder, dict):
+        return {**(holder or {}), key: _with_value((holder or {}).get(key), rest, value, place)}
+    if isinstance(holder, list) and key.isdecimal() and int(key) < len(holder):
+        index = int(key)
+        return [*holder[:index], _with_value(holder[index], rest, value, place), *holder[index + 1 :]]
+    raise InputError(f"{place}: there is no '{key}' inside {str(holder)[:40]}")

@@ -1,0 +1,104 @@
+"""A picture of one mission: the site from above, and the gas readings beneath."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from matplotlib.colors import LogNorm, PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle, Patch, PathPatch
+from matplotlib.path import Path as Outline
+
+from upwind.controller.core import Core
+from upwind.result import Result
+from upwind.trace import Trace, Truth
+
+PLUME, BELIEF, PATH, DETECTION, ESTIMATE = "#f0a030", "#3b7fc4", "#303030", "#d62728", "#0a8f4d"
+
+
+def draw_mission(path: Path, controller: Core, trace: Trace, result: Result, truth: Truth | None) -> None:
+    figure = Figure(figsize=(10, 8), dpi=100)
+    site = figure.add_axes((0.08, 0.31, 0.72, 0.63), aspect="equal", xlabel="x (m)", ylabel="y (m)")
+    legend = _draw_site(site, controller, truth) + _draw_search(site, controller, trace, result, truth)
+    figure.legend(handles=legend, loc="center left", bbox_to_anchor=(0.805, 0.625), frameon=False)
+    _draw_readings(figure.add_axes((0.08, 0.07, 0.72, 0.16), xlabel="time (s)", ylabel="gas reading"), trace)
+    outcome = result.status.replace("_", " ").capitalize()
+    title = f"{outcome} after {result.time_s:.0f} s" + (f": {result.reason}" if result.reason else "")
+    figure.suptitle(title[:100], parse_math=False)
+    figure.savefig(path, pil_kwargs={"compress_level": 1})
+
+
+def _draw_site(axes: Any, controller: Core, truth: Truth | None) -> list[Any]:
+    arena, belief = controller.arena, controller.search.belief
+    xmin, ymin, xmax, ymax = arena.bounds
+    pad = 0.03 * arena.diagonal
+    xs, ys = np.linspace(xmin - pad, xmax + pad, 300), np.linspace(ymin - pad, ymax + pad, 300)
+    extent = (xs[0], xs[-1], ys[0], ys[-1])
+    axes.set(xlim=extent[:2], ylim=extent[2:], facecolor="#d8d8d8")
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(arena.free)))
+    free = Outline.make_compound_path(
+        *[Outline(shapely.get_coordinates(ring), closed=True) for ring in rings]
+    )
+    axes.add_patch(PathPatch(free, facecolor="white", edgecolor="#707070", zorder=0))
+
+    def shade(share: Any, colour: str) -> None:
+        image = np.empty((*share.shape, 4))
+        image[..., :3], image[..., 3] = [int(colour[i : i + 2], 16) / 255 for i in (1, 3, 5)], share
+        axes.imshow(image, extent=extent, origin="lower", interpolation="bilinear")
+
+    legend = [Patch(color=BELIEF, label="belief")]
+    if truth and truth.plume and (ppm := truth.plume(xs, ys)).max() > 0:
+        faintest = 1e-3 * ppm.max()
+        shade(0.8 * LogNorm(faintest, ppm.max())(np.maximum(ppm, faintest)), PLUME)
+        legend.append(Patch(color=PLUME, label="plume at the end"))
+    chance = belief.probability_at(*np.meshgrid(xs, ys))
+    even = 1 / len(belief.mass)
+    shade(0.8 * PowerNorm(0.5, 0, max(chance.max(), 10 * even))(chance), BELIEF)
+    return legend
+
+
+def _draw_search(axes: Any, controller: Core, trace: Trace, result: Result, truth: Truth | None) -> list[Any]:
+    path = np.array(trace.path.points).reshape(-1, 2)
+    legend = axes.plot(*path.T, color=PATH, linewidth=1, label="path")
+    legend += axes.plot(*path[:1].T, "o", color=PATH, label="start")
+    _, xs, ys, strengths = np.array(trace.detections.points).reshape(-1, 4).T
+    axes.scatter(xs, ys, s=5 + 5 * np.log(strengths), color=DETECTION, linewidths=0, zorder=3)
+    legend.append(Line2D([], [], marker=".", linestyle="", color=DETECTION, label="detections"))
+    if result.estimate and controller.search.smelt:
+        x, y, radius95 = result.estimate
+        axes.add_patch(Circle((x, y), radius95, fill=False, color=ESTIMATE, linewidth=2, zorder=4))
+        legend += axes.plot(x, y, "+", color=ESTIMATE, ms=11, mew=2, zorder=6, label="estimate, 95 %")
+    if truth and truth.source:
+        legend += axes.plot(*truth.source, "*", mfc="gold", mec="black", ms=12, zorder=5, label="true source")
+    u, v = controller.perception.airflow.mean
+    if u or v:
+        arrow = [
+            (0, 0),
+            (-2, 0),
+            (-2, 0.15),
+            (0.6, 0.15),
+            (0.6, 0.8),
+            (2, 0),
+            (0.6, -0.8),
+            (0.6, -0.15),
+            (-2, -0.15),
+        ]
+        turned = (np.array(arrow[1:] + arrow[1:2]) @ [1, 1j]) * complex(u, v)
+        marker = Outline(np.column_stack([turned.real, turned.imag]))
+        legend.append(
+            Line2D([], [], marker=marker, linestyle="", ms=18, color=PATH, label="wind blows this way")
+        )
+    return list(legend)
+
+
+def _draw_readings(axes: Any, trace: Trace) -> None:
+    lines = [axes.plot(*np.array(series.points).T, linewidth=0.8)[0] for series in trace.gas.values()]
+    times = [point[0] for point in trace.detections.points]
+    axes.plot(times, np.full(len(times), 0.97), "|", color=DETECTION, transform=axes.get_xaxis_transform())
+    if lines:
+        names = [name[:16] for name in trace.gas][:6]
+        legend = axes.legend(lines[:6], names, loc="center left", bbox_to_anchor=(1.01, 0.5), frameon=False)
+        for text in legend.get_texts():
+            text.set_parse_math(False)

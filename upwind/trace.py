@@ -1,0 +1,50 @@
+"""What a mission's picture shows, kept in bounded memory."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from upwind.controller.core import Core
+from upwind.controller.loop import Tick
+from upwind.controller.samples import Gas
+
+MAX_POINTS = 8000
+
+
+class Truth(NamedTuple):
+    source: tuple[float, float] | None
+    plume: Callable[[Any, Any], Any] | None = None  # ppm on a grid of xs and ys
+
+
+class Series:
+    """Keeps every point, then every second, every fourth and so on."""
+
+    def __init__(self) -> None:
+        self.points: list[tuple[float, ...]] = []
+        self._stride = 1
+        self._offered = 0
+
+    def add(self, *point: float) -> None:
+        if self._offered % self._stride == 0:
+            self.points.append(point)
+            if len(self.points) > MAX_POINTS:
+                del self.points[1::2]
+                self._stride *= 2
+        self._offered += 1
+
+
+class Trace:
+    def __init__(self) -> None:
+        self.path = Series()  # x, y
+        self.detections = Series()  # t, x, y, strength
+        self.gas: defaultdict[str, Series] = defaultdict(Series)  # t, value
+
+    def add(self, controller: Core, tick: Tick) -> None:
+        if pose := controller.perception.track.latest:
+            self.path.add(pose.x, pose.y)
+        for sample in tick.samples:
+            if isinstance(sample, Gas):
+                self.gas[sample.sensor].add(sample.t, sample.value)
+        for seen in controller.observations:
+            if seen.strength:
+                self.detections.add(seen.t, seen.x, seen.y, seen.strength)

@@ -1,0 +1,107 @@
+"""Reading YAML that people typed, and saying where it is wrong."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from upwind.controller.errors import InputError
+
+MAX_BYTES = 300_000
+MAX_VALUES = 100_000  # with aliases written out
+MAX_DEPTH = 30
+MAX_PROBLEMS_SHOWN = 5
+
+KeyPath = tuple[str, ...]
+Model = TypeVar("Model", bound=BaseModel)
+
+# YAML 1.1 reads 045 as octal, 1:30 as 90 and NO as false. These stay text, for the models to convert.
+_SURPRISING = re.compile(r"[-+]?0\d+|.*\d:\d.*|\d+-\d+-\d+.*|yes|no|on|off", re.IGNORECASE)
+_TEXT, _MERGE = "tag:yaml.org,2002:str", "tag:yaml.org,2002:merge"
+
+
+@dataclass
+class Document:
+    name: str
+    data: Any
+    places: dict[KeyPath, str] = field(default_factory=dict)  # where each key was given
+
+    def validate(self, model: type[Model]) -> Model:
+        try:
+            return model.model_validate(self.data)
+        except ValidationError as error:
+            problems = [self._describe(problem) for problem in error.errors()[:MAX_PROBLEMS_SHOWN]]
+            raise InputError("\n".join(dict.fromkeys(problems))) from None
+
+    def _describe(self, problem: Any) -> str:
+        path = tuple(str(key) for key in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        if problem["type"] == "unknown_key":
+            path += (str(problem["ctx"]["key"]),)
+        elif problem["type"] == "missing":
+            message = "is missing"
+        elif problem["type"] in ("model_type", "dict_type"):
+            message = "should hold keys and values, as in 'key: value'"
+        elif problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
+            message += f" (got {str(problem['input'])[:40]})"
+        given = (self.places.get(path[:depth]) for depth in range(len(path), 0, -1))
+        place = next(filter(None, given), self.name)
+        return ": ".join(filter(None, (place, ".".join(path), message)))
+
+
+def read_yaml(path: Path) -> Document:
+    try:
+        with path.open("rb") as file:
+            text = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{path}: it is larger than {MAX_BYTES // 1000} kB, the limit for a config")
+    return parse_yaml(text, str(path))
+
+
+def parse_yaml(text: str | bytes, name: str) -> Document:
+    document = Document(name, None)
+    try:
+        loader = yaml.SafeLoader(text)
+        if root := loader.get_single_node():
+            _check(root, (), document, iter(range(MAX_VALUES)))
+            document.data = loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{name}{line}: not valid YAML: {error.problem}") from None
+    except yaml.YAMLError:
+        raise InputError(f"{name}: not a text file in UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{name}: it is nested more than {MAX_DEPTH} deep") from None
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{name}: not valid YAML: {str(error)[:80]}") from None
+    return document
+
+
+def _check(node: yaml.Node, path: KeyPath, document: Document, budget: Any) -> None:
+    if len(path) > MAX_DEPTH:
+        raise RecursionError
+    if next(budget, None) is None:
+        raise InputError(f"{document.name}: with its aliases written out it has over {MAX_VALUES} values")
+    if isinstance(node, yaml.SequenceNode):
+        for index, item in enumerate(node.value):
+            _check(item, (*path, str(index)), document, budget)
+    elif isinstance(node, yaml.MappingNode):
+        for key, value in node.value:
+            place = f"{document.name}, line {key.start_mark.line + 1}"
+            if not isinstance(key, yaml.ScalarNode):
+                raise InputError(f"{place}: a key should be a plain name")
+            inner = (*path, key.value)
+            if inner in document.places:
+                raise InputError(f"{place}: {'.'.join(inner)}: this key is given twice")
+            document.places[inner] = place
+            key.tag = _MERGE if key.tag == _MERGE else _TEXT
+            _check(value, inner, document, budget)
+    elif _SURPRISING.fullmatch(node.value):
+        node.tag = _TEXT
