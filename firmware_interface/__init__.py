@@ -3,6 +3,8 @@
 Nothing here does I/O. A driver builds on `HostLink` and an emulator on `DeviceLink`.
 """
 
+from pathlib import Path
+
 from upwind.firmware_interface.clock import ClockMapper
 from upwind.firmware_interface.device import DeviceLink
 from upwind.firmware_interface.framing import (
@@ -26,6 +28,8 @@ from upwind.firmware_interface.messages import (
     Telemetry,
 )
 
+SKETCH_DIR = Path(__file__).resolve().parent / "upwind_robot"  # the reference firmware
+
 __all__ = [
     "BAUD",
     "DEFAULT_LIFETIME_S",
@@ -33,6 +37,7 @@ __all__ = [
     "MAX_FRAME_BYTES",
     "MAX_WHEEL_SPEED",
     "PROTOCOL_VERSION",
+    "SKETCH_DIR",
     "ClockMapper",
     "Decoder",
     "DeviceLink",

@@ -51,11 +51,11 @@ class DeviceLink:
 
     def feed(self, data: bytes, now_ms: int) -> bytes:
         """Act on bytes from the host, and return the reply, which is usually empty."""
-        reply = b""
+        hello_wanted = False
         for seq, message in self._decoder.feed(data):
             match message:
                 case HelloRequest():
-                    reply += self.hello()
+                    hello_wanted = True
                 case Stop():
                     self._command = None
                     self._take_if_newest(seq, now_ms)
@@ -63,7 +63,7 @@ class DeviceLink:
                     self._command = message
                 case _:
                     self._ignored += 1
-        return reply
+        return self.hello() if hello_wanted else b""
 
     def wheel_speeds(self, now_ms: int) -> tuple[int, int]:
         """Left and right speeds in force (ticks/s): zero at boot, after a stop and on expiry."""

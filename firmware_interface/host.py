@@ -75,16 +75,17 @@ class HostLink:
     def drive(self, left: float, right: float, lifetime_s: float = DEFAULT_LIFETIME_S) -> bytes:
         """Ask for wheel speeds (ticks/s) until `lifetime_s` after the newest telemetry was sampled.
 
-        Gives a stop if both are zero, either is not finite, or this boot has sent no telemetry yet.
+        Gives a stop if both are zero, the request is meaningless, or this boot has sent no telemetry yet.
         Speeds too large for the wire shrink together, which keeps the path's curvature.
         """
-        if self.telemetry is None or not (math.isfinite(left) and math.isfinite(right)):
+        meaningful = math.isfinite(left) and math.isfinite(right) and lifetime_s > 0
+        if self.telemetry is None or not meaningful:
             return self.stop()
         scale = MAX_WHEEL_SPEED / max(abs(left), abs(right), MAX_WHEEL_SPEED)
         speeds = round(left * scale), round(right * scale)
         if speeds == (0, 0):
             return self.stop()
-        lifetime_ms = round(min(max(lifetime_s * 1000, 0), 0xFFFF))
+        lifetime_ms = round(min(lifetime_s * 1000, 0xFFFF))
         return self._encoder.encode(Drive(self.telemetry.boot, self.telemetry.time_ms, lifetime_ms, *speeds))
 
     def _shows_reboot(self, message: Hello | Telemetry) -> bool:
