@@ -4,10 +4,10 @@ import math
 from collections import defaultdict
 
 import numpy as np
-import shapely
 
 from upwind.controller.airflow import Airflow
 from upwind.controller.arena import Arena
+from upwind.controller.cells import lay_cells
 from upwind.controller.fastmath import exp32, f32, log32
 from upwind.controller.hit_model import (
     DECAYS,
@@ -38,13 +38,13 @@ ONSET = 1.0
 
 class Belief:
     def __init__(self, arena: Arena, noses: int) -> None:
-        self.cell, centres = _cell_centres(arena)
+        self.cell, centres, self.inside, self.prior = lay_cells(arena)
         self.model = HitModel.for_site(arena.diagonal, self.cell)
         self.origin = centres.mean(axis=0).tolist()  # single precision needs small coordinates
         self.cells = np.ascontiguousarray((centres - self.origin).T, np.float32)
-        self.log_weights = np.zeros((HYPOTHESES, len(centres)), np.float32)
-        self.mass = np.ones(len(centres), np.float32)  # by cell, not normalised
-        self.log_total = math.log(self.log_weights.size)
+        self.log_weights = np.tile(np.log(self.prior / HYPOTHESES), (HYPOTHESES, 1)).astype(np.float32)
+        self.mass = self.prior.astype(np.float32)  # by cell, not normalised
+        self.log_total = 0.0
         self.leak_log_odds = 0.0
         self.updates = 0
 
@@ -89,7 +89,7 @@ class Belief:
             self.cells, seen.x - self.origin[0], seen.y - self.origin[1], self._trail, self._scratch
         )
         weight, hit = self._weight(seen), seen.strength > 0
-        amount = seen.strength if hit else seen.floor
+        amount = max(seen.strength, 1.0) if hit else 1 + seen.masked
         self.log_total = _weigh(
             self.log_weights,
             self.mass,
@@ -125,19 +125,6 @@ class Belief:
         weight = fresh / self._noses / (1 + self._evidence_at[spot] / EVIDENCE_PER_SPOT)
         self._evidence_at[spot] += fresh / self._noses
         return weight
-
-
-def _cell_centres(arena: Arena) -> tuple[float, np.ndarray]:
-    """A square grid along the arena's own longest side, so that the answer turns with the site."""
-    corners = shapely.get_coordinates(shapely.oriented_envelope(arena.outline))
-    sides = corners[1] - corners[0], corners[3] - corners[0]
-    lengths = [math.hypot(*side) for side in sides]
-    cell = math.sqrt(max(arena.outline.area, lengths[0] * lengths[1] / 100) / CELLS)
-    cell = max(cell, max(lengths) / CELLS)
-    counts = [max(round(length / cell), 1) for length in lengths]
-    along, across = np.meshgrid(*[(np.arange(count) + 0.5) / count for count in counts])
-    centres = corners[0] + along.reshape(-1, 1) * sides[0] + across.reshape(-1, 1) * sides[1]
-    return cell, centres[shapely.contains_xy(arena.outline, *centres.T)]
 
 
 @kernel

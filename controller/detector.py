@@ -41,7 +41,10 @@ _STATE = np.dtype(
         ("drift", "f8", SCALES),  # its mean
         ("learnt", "f8", SCALES),
         ("since_rise", "i8"),
-        *[(name, "f8") for name in ("out_t", "out_span", "out_strength", "out_floor", "out_level", "unit")],
+        *[
+            (name, "f8")
+            for name in ("out_t", "out_span", "out_strength", "out_rise", "out_masked", "out_level", "unit")
+        ],
     ],
     align=True,
 )
@@ -54,7 +57,8 @@ class Verdict(NamedTuple):
     t: float  # when the gas reached the sensor
     span_s: float  # the time over which it may have done so
     strength: float  # 0 when nothing rose
-    floor: float  # anything weaker would have gone unseen, as during recovery
+    rise: float  # the part of the strength that is new
+    masked: float  # how much more gas than usual it would have taken, as during recovery
     level: float  # the plain reading above its baseline
 
 
@@ -81,8 +85,8 @@ class Detector:
 
 
 @kernel
-def _verdict(s: State) -> tuple[float, float, float, float, float]:
-    return s.out_t, s.out_span, s.out_strength, s.out_floor, s.out_level
+def _verdict(s: State) -> tuple[float, float, float, float, float, float]:
+    return s.out_t, s.out_span, s.out_strength, s.out_rise, s.out_masked, s.out_level
 
 
 @kernel
@@ -164,7 +168,7 @@ def _close_window(s: State) -> int:
     saturated = abs(s.level[0] - s.highest) + abs(s.level[1] - s.highest) <= 1e-12 * abs(s.highest)
     saturated = saturated and excess > 5 * s.unit
 
-    amount, size = _find_rise(s, excess, elapsed)
+    amount, rise, size = _find_rise(s, excess, elapsed)
     s.since_rise += 1
     if amount > 0:
         s.since_rise = 0 if size == 1 else -1
@@ -175,8 +179,8 @@ def _close_window(s: State) -> int:
     s.out_span = size * elapsed
     # The clearer a recovery, the smaller the share of the level that gas must reach to stall it.
     stall = 1.5 * THRESHOLD_SIGMAS * _noise(s, 0) / max(-s.falling, 1e-300) + elapsed / FASTEST_RECOVERY_S
-    s.out_floor = 1 + min(stall, 1.0) * excess / s.unit
-    s.out_strength = max(amount / s.unit, 1.0) if amount > 0 else 0.0
+    s.out_masked = min(stall, 1.0) * excess / s.unit
+    s.out_strength, s.out_rise = amount / s.unit, rise / s.unit
     s.out_level = max(s.level[0] - s.baseline, 0.0) / s.unit
 
     in_gas = s.time[0] - s.rose_t < RECOVERY_S and (amount > 0 or excess > 3 * _noise(s, 0))
@@ -191,15 +195,16 @@ def _close_window(s: State) -> int:
 
 
 @inlined
-def _find_rise(s: State, excess: float, elapsed: float) -> tuple[float, int]:
-    """The gas that would cause the latest rise, in the sensor's units (or 0), and its group size."""
+def _find_rise(s: State, excess: float, elapsed: float) -> tuple[float, float, int]:
+    """The gas that would cause the latest rise, the part of it that is new, and the group size."""
     step = s.level[0] - s.level[1]
     # A recovery eases off gradually. One that stalls has met more gas, though the reading still falls.
     expected = s.falling * math.exp(-elapsed / FASTEST_RECOVERY_S) if s.response_s >= 1 else 0.0
     s.falling = min(step, expected, 0.0)
     if step < THRESHOLD_SIGMAS * _noise(s, 0) and step - expected > 1.5 * THRESHOLD_SIGMAS * _noise(s, 0):
         s.falling = min(step, 0.0)
-        return excess * (1 - s.falling / expected * math.exp(-elapsed / FASTEST_RECOVERY_S)), 1
+        new = (step - expected) * (0.5 + s.response_s / elapsed)
+        return max(excess * (1 - s.falling / expected * math.exp(-elapsed / FASTEST_RECOVERY_S)), new), new, 1
 
     for scale in range(SCALES):
         size = 1 << scale
@@ -209,8 +214,8 @@ def _find_rise(s: State, excess: float, elapsed: float) -> tuple[float, int]:
         rise = _step(s.level, size, 0) - max(s.drift[scale], 0.0)
         amount = rise * (0.5 + s.response_s / (size * elapsed))
         if rise > THRESHOLD_SIGMAS * _noise(s, scale) and amount > s.strongest / DYNAMIC_RANGE:
-            return excess + amount, size
-    return 0.0, 1
+            return excess + amount, amount, size
+    return 0.0, 0.0, 1
 
 
 @inlined

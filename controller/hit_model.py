@@ -19,7 +19,7 @@ from upwind.controller.kernels import inlined
 
 STRENGTHS = np.geomspace(1.2, 500, 7)  # median at `reach`, in multiples of the least detectable amount
 DECAYS = np.array([0.5, 1.1, 2.2])  # a MOX sensor flattens the plume's own 1/r to 1/r^2
-WIDTHS = np.array([0.06, 0.13, 0.3])  # rad
+WIDTHS = np.array([0.04, 0.1, 0.2])  # rad
 
 
 class HitModel(NamedTuple):
@@ -27,9 +27,9 @@ class HitModel(NamedTuple):
     core: float = 0.4  # m
     blur: float = 0.15  # m
     guess_width: float = 0.25  # rad added where the wind was not recorded
-    presence: float = 0.7
+    presence: float = 0.8
     edge: float = 3.0
-    falloff: float = 0.5
+    falloff: float = 2.0
     sharpness: float = 1.7
     stray_chance: float = 0.02
     stray_share: float = 0.1  # of the source's strength

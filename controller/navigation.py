@@ -22,7 +22,9 @@ class Navigator:
     def __init__(self, arena: Arena, robot: RobotSettings, rate_hz: float) -> None:
         self.arena = arena
         self.robot = robot
-        self.slack = min(0.08, 0.01 * arena.diagonal)  # room beyond the fence's, so that it seldom has to act
+        self.slack = min(
+            max(0.003 * arena.diagonal, 0.03), 0.1
+        )  # room beyond the fence's, so that it seldom has to act
         self._pose_margin = 0.0
         # As quick a turn as can be ended without overshoot, when commands take a tick or two to act.
         self._turn_gain = min(3.0, 0.6 * rate_hz)
@@ -30,7 +32,7 @@ class Navigator:
 
     def survey(self) -> None:
         """Work out the corners again, after the arena or the margin has changed."""
-        self._drivable = self.arena.free.buffer(-(self.keep_out + self.slack), quad_segs=2)
+        self._drivable = self.arena.free.buffer(-(self.keep_out + self.slack / 2), quad_segs=2)
         self.corners = _inner_corners(self._drivable, self.slack)
         if len(self.corners):
             from scipy.sparse.csgraph import shortest_path

@@ -22,7 +22,8 @@ class Observation(NamedTuple):
     x: float
     y: float
     strength: float  # 0 when no gas was detected
-    floor: float  # anything weaker would have gone unseen
+    rise: float  # the part of the strength that is new
+    masked: float  # how much more gas than usual a detection would have taken, as during recovery
     level: float  # the plain reading above its baseline
     duration_s: float  # since the nose's previous window
     travel: float  # metres moved in that time
@@ -83,7 +84,8 @@ class Perception:
             x=x,
             y=y,
             strength=verdict.strength,
-            floor=verdict.floor,
+            rise=verdict.rise,
+            masked=verdict.masked,
             level=verdict.level,
             duration_s=duration_s,
             travel=speed * duration_s,

@@ -9,9 +9,10 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from upwind.controller.kernels import Counter, Cube32, Matrix, Vector, inlined, kernel, new_record
+from upwind.controller.kernels import Counter, Cube32, Matrix, Vector, kernel, new_record
 from upwind.sim.randomness import exponential, new_counter, three_normals
 from upwind.sim.settings import PlumeSettings, SourceSettings
+from upwind.sim.walls import deflect, is_blocked
 from upwind.sim.wind import WindField, WindState, advance_wind, wind_at
 
 MAX_PUFFS = 20_000  # near this, the oldest give way to new ones
@@ -70,11 +71,22 @@ class Plume:
     def advance(self, dt: float, steps: int = 1) -> None:
         """Move the wind and the puffs on by `steps` steps of `dt`."""
         wind = self.wind
-        _advance(self._state, self._puffs, self._counter, wind.state, wind.patterns, wind.shifts, dt, steps)
+        _advance(
+            self._state,
+            self._puffs,
+            self._counter,
+            wind.state,
+            wind.patterns,
+            wind.shifts,
+            wind.walls.cells,
+            wind.walls.frame,
+            dt,
+            steps,
+        )
 
     def exposure(self, x: float, y: float, dt: float, out: Vector) -> None:
         """Fill `out` with the ppm at a point at even moments of the last `dt`, ending with the present."""
-        _exposure(self._state, self._puffs, x, y, dt, out)
+        _exposure(self._state, self._puffs, self.wind.walls.cells, self.wind.walls.frame, x, y, dt, out)
 
     def concentration(self, x: float, y: float) -> float:
         out = np.empty(1)
@@ -99,52 +111,51 @@ def _advance(
     wind: WindState,
     patterns: Cube32,
     shifts: Matrix,
+    walls: Cube32,
+    frame: Vector,
     dt: float,
     steps: int,
 ) -> None:
     for _ in range(steps):
         advance_wind(wind, shifts, dt)
-        spread = math.sqrt(2 * plume.diffusivity * dt)
-        kept = 0
-        for puff in range(max(plume.count - MAX_PUFFS * 9 // 10, 0), plume.count):
-            x, y, z, radius2 = puffs[puff, X], puffs[puff, Y], puffs[puff, Z], puffs[puff, RADIUS2]
-            kept += _move(plume, puffs, kept, counter, wind, patterns, (x, y, z, radius2), dt, spread)
+        # A newborn has lived only part of the step; that part is kept in its U column until it has moved.
+        old = total = plume.count
         while plume.next_birth_t < wind.t:
-            if kept < MAX_PUFFS and plume.next_birth_t % (plume.on_s + plume.off_s) < plume.on_s:
-                age = wind.t - plume.next_birth_t
-                spread = math.sqrt(2 * plume.diffusivity * age)
-                newborn = (plume.x, plume.y, plume.z, plume.radius2)
-                kept += _move(plume, puffs, kept, counter, wind, patterns, newborn, age, spread)
+            if total < MAX_PUFFS and plume.next_birth_t % (plume.on_s + plume.off_s) < plume.on_s:
+                puffs[total, X], puffs[total, Y], puffs[total, Z] = plume.x, plume.y, plume.z
+                puffs[total, RADIUS2], puffs[total, U] = plume.radius2, wind.t - plume.next_birth_t
+                total += 1
             plume.next_birth_t += exponential(counter) / plume.puffs_per_s
+
+        kept = 0
+        for puff in range(max(old - MAX_PUFFS * 9 // 10, 0), total):
+            lived = dt if puff < old else puffs[puff, U]
+            x, y, z = puffs[puff, X], puffs[puff, Y], puffs[puff, Z]
+            radius2 = puffs[puff, RADIUS2] + plume.growth * lived
+            # The eddies have already moved on with the uniform flow, so this puff's is looked up ahead.
+            u, v = wind_at(wind, patterns, x + wind.u * lived, y + wind.v * lived)
+            u, v = deflect(walls, frame, x, y, u, v)
+            spread = math.sqrt(2 * plume.diffusivity * lived)
+            step_x, step_y, step_z = three_normals(counter)
+            dx, dy = u * lived + spread * step_x, v * lived + spread * step_y
+            for slide in range(3):  # along the wall one way, or the other, or not at all
+                if not is_blocked(walls, frame, x, y, dx, dy):
+                    break
+                dx, dy = (
+                    (dx, 0.0) if slide == 0 else (0.0, v * lived + spread * step_y if slide == 1 else 0.0)
+                )
+            x, y = x + dx, y + dy
+            puffs[kept, X], puffs[kept, Y], puffs[kept, Z] = x, y, z + spread * step_z
+            puffs[kept, RADIUS2], puffs[kept, U], puffs[kept, V] = radius2, u, v
+            inside = plume.region[0] < x < plume.region[2] and plume.region[1] < y < plume.region[3]
+            kept += inside and radius2 <= plume.largest2
         plume.count = kept
 
 
-@inlined
-def _move(
-    plume: PlumeState,
-    puffs: Matrix,
-    row: int,
-    counter: Counter,
-    wind: WindState,
-    patterns: Cube32,
-    puff: tuple[float, float, float, float],
-    dt: float,
-    spread: float,
-) -> bool:
-    """Write the puff as it is `dt` later into `row`, and say whether it is still wanted."""
-    x, y, z, radius2 = puff
-    # The eddies have already moved on with the uniform flow, so look for this puff's where that took it.
-    u, v = wind_at(wind, patterns, x + wind.u * dt, y + wind.v * dt)
-    step_x, step_y, step_z = three_normals(counter)
-    x, y, radius2 = x + u * dt + spread * step_x, y + v * dt + spread * step_y, radius2 + plume.growth * dt
-    puffs[row, X], puffs[row, Y], puffs[row, Z] = x, y, z + spread * step_z
-    puffs[row, RADIUS2], puffs[row, U], puffs[row, V] = radius2, u, v
-    region = plume.region
-    return bool(region[0] < x < region[2] and region[1] < y < region[3] and radius2 <= plume.largest2)
-
-
 @kernel
-def _exposure(plume: PlumeState, puffs: Matrix, x: float, y: float, dt: float, out: Vector) -> None:
+def _exposure(
+    plume: PlumeState, puffs: Matrix, walls: Cube32, frame: Vector, x: float, y: float, dt: float, out: Vector
+) -> None:
     """A fast puff can pass a sensor within one step, so each is followed back along its last move."""
     moments = len(out)
     for moment in range(moments):
@@ -153,6 +164,8 @@ def _exposure(plume: PlumeState, puffs: Matrix, x: float, y: float, dt: float, o
         dx, dy, radius2 = puffs[puff, X] - x, puffs[puff, Y] - y, puffs[puff, RADIUS2]
         moved_x, moved_y = puffs[puff, U] * dt, puffs[puff, V] * dt
         if dx * dx + dy * dy > 2 * (CUTOFF * radius2 + moved_x * moved_x + moved_y * moved_y):
+            continue
+        if is_blocked(walls, frame, x, y, dx, dy):
             continue
         peak = plume.mass / (math.tau * radius2 * math.sqrt(math.tau * radius2))
         for moment in range(moments):

@@ -10,8 +10,9 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from upwind.controller.kernels import Cube32, Matrix, inlined, kernel, new_record
+from upwind.controller.kernels import Cube32, Matrix, Vector, inlined, kernel, new_record
 from upwind.sim.settings import WindSettings
+from upwind.sim.walls import Walls, deflect
 
 MODES = 24
 TILE = 64  # cells along a pattern's side
@@ -35,7 +36,14 @@ WindState = Annotated[Any, _STATE, 0]
 
 
 class WindField:
-    def __init__(self, settings: WindSettings, rng: np.random.Generator, start_t: float = 0.0) -> None:
+    def __init__(
+        self,
+        settings: WindSettings,
+        rng: np.random.Generator,
+        start_t: float = 0.0,
+        walls: Walls | None = None,
+    ) -> None:
+        self.walls = walls or Walls()
         slip = rng.uniform(0, math.tau) + np.array([0, 2.0])
         self.state = new_record(
             _STATE,
@@ -60,7 +68,7 @@ class WindField:
         advance_wind(self.state, self.shifts, dt)
 
     def at(self, x: float, y: float) -> tuple[float, float]:
-        return _wind_at(self.state, self.patterns, x, y)
+        return _wind_at(self.state, self.patterns, self.walls.cells, self.walls.frame, x, y)
 
 
 def _sinusoids(deviation: float, correlation_s: float, rng: np.random.Generator) -> Matrix:
@@ -128,5 +136,8 @@ def wind_at(wind: WindState, patterns: Cube32, x: float, y: float) -> tuple[floa
 
 
 @kernel
-def _wind_at(wind: WindState, patterns: Cube32, x: float, y: float) -> tuple[float, float]:
-    return wind_at(wind, patterns, x, y)
+def _wind_at(
+    wind: WindState, patterns: Cube32, walls: Cube32, frame: Vector, x: float, y: float
+) -> tuple[float, float]:
+    u, v = wind_at(wind, patterns, x, y)
+    return deflect(walls, frame, x, y, u, v)

@@ -12,6 +12,7 @@ from upwind.sim.placement import draw_placement
 from upwind.sim.plume import Plume
 from upwind.sim.robot import Robot
 from upwind.sim.settings import WorldSettings
+from upwind.sim.walls import Walls
 from upwind.sim.wind import WindField
 
 MAX_STEP_S = 0.1
@@ -42,7 +43,9 @@ class World:
 
         crossing_s = 1.3 * self.arena.diagonal / max(wind.speed or 0.0, 1e-3)
         steps = math.ceil(min(crossing_s, MAX_SPIN_UP_S) / SPIN_UP_STEP_S)
-        self.wind = WindField(wind, blowing, start_t=-steps * SPIN_UP_STEP_S)
+        self.wind = WindField(
+            wind, blowing, -steps * SPIN_UP_STEP_S, Walls(self.arena, site.arena.map is not None, self.source)
+        )
         margin = 1.0 + 0.1 * self.arena.diagonal  # puffs that leave may be blown back
         xmin, ymin, xmax, ymax = self.arena.bounds
         x, y = self.source

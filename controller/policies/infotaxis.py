@@ -47,7 +47,7 @@ class Infotaxis(Policy):
 
     def decide(self, now: Situation) -> Command:
         for seen in now.observations:
-            self._floor = seen.floor
+            self._floor = 1 + seen.masked
         arrived = self._goal and math.dist(self._goal, now.pose[:2]) < 0.3 * now.navigator.robot.max_speed
         if now.t >= self._replan_t or arrived or any(seen.strength for seen in now.observations):
             self._goal = self._plan(now)
