@@ -25,6 +25,7 @@ _SENSOR_DRIVERS = {
         minirae="minirae:MiniRae",
         mhz19="mhz19:MhZ19",
         arduino_bridge="arduino_bridge:BridgePin",
+        upwind="firmware:FirmwareChannel",
     ),
     "wind": _built_in(nmea="nmea:NmeaWind", windsonic="windsonic:WindSonic", trisonica="trisonica:TriSonica"),
     "pose": _built_in(lines="lines:PoseLines", nmea="nmea:NmeaGps"),
@@ -36,7 +37,11 @@ DRIVERS: dict[str, Registry[Driver]] = {
 BASES: Registry[BaseDriver] = Registry(
     "base",
     "upwind.bases",
-    _built_in(arduino_bridge="arduino_bridge:ArduinoBridge", create2="create2:Create2"),
+    _built_in(
+        arduino_bridge="arduino_bridge:ArduinoBridge",
+        create2="create2:Create2",
+        upwind="firmware:FirmwareBase",
+    ),
 )
 
 Sensor = TypeVar("Sensor", bound=SensorSettings)

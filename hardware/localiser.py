@@ -1,6 +1,7 @@
 """One `Pose` stream from the robot's own motion and any number of absolute sources."""
 
 import cmath
+import math
 from collections import deque
 from collections.abc import Mapping
 from typing import Literal
@@ -18,11 +19,12 @@ WHEELS_ALONE = Drift(position=0.01, heading=0.004)
 # Set wider than the truth where fixes can correct it, so that they also absorb slip and a wrong wheel base.
 WITH_FIXES: dict[Motion, Drift] = {
     "wheels": Drift(position=0.05, heading=0.04),
-    "commands": Drift(position=0.2, heading=0.12),
+    "commands": Drift(position=0.1, heading=0.1),
     "none": Drift(position=0.0, heading=0.0),
 }
 START_YAW_SIGMA_ALONE = 0.01  # rad
 START_YAW_SIGMA_WITH_FIXES = 0.3  # rad
+NUDGE_M = 0.03  # in one second; lets fixes follow a robot that is moved while its wheels stand
 OUTLIER_SIGMAS = 5.0
 OUTLIER_MARGIN_M = 0.5
 OUTLIERS_BELIEVED = 5  # so many in a row mean that the robot was carried
@@ -47,13 +49,14 @@ class Localiser:
         self._fix_sigmas: dict[str, float] = {}
         self._outliers = dict.fromkeys(mounts, 0)
         self._course_from: complex | None = None
-        self.watchdogs = {name: Watchdog() for name in mounts}  # fed by the fixes that are believed
+        self.watchdogs = {name: Watchdog() for name in mounts}
 
     @property
     def knows_heading(self) -> bool:
         return self._filter.knows_heading
 
     def fix(self, fix: Fix) -> list[Pose]:
+        self.watchdogs[fix.sensor].feed(fix.t)
         if self._motion == "none":
             self._follow(fix)
             return self._pose(fix.t)
@@ -64,6 +67,8 @@ class Localiser:
         """Poses come from here alone, so that they stop when the wheel counts do."""
         self._filter.widen(travel.unseen or 0.0)
         began, done = t if self._t is None else self._t, 0.0
+        if self._mounts:
+            self._filter.widen(NUDGE_M * math.sqrt(max(0.0, t - began)))
         while self._waiting and self._waiting[0].t <= t:
             fix = self._waiting.popleft()
             share = max(done, (fix.t - began) / (t - began)) if t > began else 1.0
@@ -89,7 +94,7 @@ class Localiser:
         else:
             self._filter.correct(*measured)
         self._outliers[fix.sensor] = 0
-        self._believe(fix)
+        self._fix_sigmas[fix.sensor] = fix.sigma
 
     def _follow(self, fix: Fix) -> None:
         """Without a base there is only the track, and the sensors are taken to face along it."""
@@ -104,14 +109,11 @@ class Localiser:
                 self._filter.set_yaw(cmath.phase(here - self._course_from))
                 self._course_from = here
         self._filter.place(here, fix.sigma, complex(x, y))
-        self._believe(fix)
-
-    def _believe(self, fix: Fix) -> None:
         self._fix_sigmas[fix.sensor] = fix.sigma
-        self.watchdogs[fix.sensor].feed(fix.t)
 
     def _pose(self, t: float) -> list[Pose]:
-        if len(self._fix_sigmas) < len(self._mounts):
+        # Until a source's period is known, its silence could not be noticed in time.
+        if not all(name in self._fix_sigmas and dog.knows_period for name, dog in self.watchdogs.items()):
             return []
         # A source's errors last for minutes, so averaging its fixes does not shrink them.
         sigma = max(self._filter.sigma, min(self._fix_sigmas.values(), default=0.0))

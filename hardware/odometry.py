@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from upwind.controller.settings import RobotSettings
+from upwind.firmware_interface.counters import signed
 from upwind.hardware.driver import Wheels
 from upwind.hardware.readings import Encoders
 
@@ -37,7 +38,7 @@ class WheelOdometry:
             self._last = counts
             return Travel(0.0, 0.0)
         left, right = self._step(last, counts)
-        if counts.restarted or self._was_zeroed(counts, left, right):
+        if self._was_zeroed(counts, left, right):
             return self._restart(last, counts)
         if not self._is_possible(last, counts):
             # One wild count is corruption. Two that agree are a counter that has started anew.
@@ -51,8 +52,7 @@ class WheelOdometry:
         return Travel((left + right) / 2, (right - left) / self._wheels.wheel_base)
 
     def _meters(self, ticks: int) -> float:
-        half_range = 1 << (self._wheels.counter_bits - 1)
-        return ((ticks + half_range) % (2 * half_range) - half_range) / self._wheels.ticks_per_meter
+        return signed(ticks, self._wheels.counter_bits) / self._wheels.ticks_per_meter
 
     def _step(self, old: Encoders, new: Encoders) -> tuple[float, float]:
         return self._meters(new.left - old.left), self._meters(new.right - old.right)

@@ -27,12 +27,11 @@ class GeoFix(NamedTuple):
 
 
 class Encoders(NamedTuple):
-    """A base's cumulative wheel counts. `restarted` is for a base that knows it has zeroed them."""
+    """A base's cumulative wheel counts. They may wrap, and restart from zero."""
 
     t: float
     left: int
     right: int
-    restarted: bool = False
 
 
 Reading = Gas | Wind | Event | Fix | GeoFix | Encoders

@@ -18,6 +18,10 @@ class Watchdog:
         self._fed_at: float | None = None
         self._periods: deque[float] = deque(maxlen=9)
 
+    @property
+    def knows_period(self) -> bool:
+        return bool(self._periods)
+
     def feed(self, t: float) -> None:
         if self._fed_at is not None and t > self._fed_at:
             self._periods.append(t - self._fed_at)
