@@ -55,7 +55,7 @@ class TriSonica(LineDriver):
 
     class Settings(PortSettings):
         baud: Baud = 115200
-        columns: list[str] = []  # noqa: RUF012  # every field's tag, needed if any is untagged
+        columns: list[str] = []  # every field's tag, needed if any is untagged
         axes: Literal["std", "ati", "otsm"] | None = None  # `orientuv`, needed if D is not sent
         unit: Literal["m/s", "knots", "km/h", "mph", "ft/min"] = "m/s"
 
