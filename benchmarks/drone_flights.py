@@ -38,13 +38,10 @@ def main(folder: Path) -> None:
         x, y, radius95 = result.estimate
         errors.append(math.dist((x, y), SOURCES[path.name[0]]))
         radii.append(radius95)
-        print(
-            f"{path.stem:12} {result.status:10} ({x:.2f}, {y:.2f})  error {errors[-1]:.2f}  radius95 {radius95:.2f}"
-        )
+        print(f"{path.stem:12} {result.status:10} error {errors[-1]:.2f} m, radius95 {radius95:.2f} m")
     inside = sum(error <= radius for error, radius in zip(errors, radii, strict=True))
-    print(
-        f"median error {median(errors):.3f} m; median radius95 {median(radii):.3f} m; inside {inside} of {len(errors)}"
-    )
+    print(f"median error {median(errors):.3f} m, median radius95 {median(radii):.3f} m")
+    print(f"truth inside radius95 in {inside} of {len(errors)}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The places where a source may be, and how likely each is beforehand."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ OUTSIDE_RINGS = (0.03, 0.08, 0.2)  # distances from the fence, as shares of the 
 OUTSIDE_RING_CELLS = 100
 BURIED_WEIGHT = 0.05  # of a cell deep inside an obstacle, from which gas could hardly get out
 BURIED_M = 0.5
+KNOWN_M, KNOWN_WEIGHT = 1.0, 1e-12  # round a leak that is already known
 
 
 class Cells(NamedTuple):
@@ -25,7 +27,7 @@ class Cells(NamedTuple):
     prior: NDArray[np.float64]
 
 
-def lay_cells(arena: Arena) -> Cells:
+def lay_cells(arena: Arena, known: Sequence[tuple[float, float]] = ()) -> Cells:
     """A square grid along the arena's own sides, so that the answer turns with the site."""
     corners = shapely.get_coordinates(shapely.oriented_envelope(arena.outline))
     edges = corners[1] - corners[0], corners[3] - corners[0]
@@ -42,6 +44,8 @@ def lay_cells(arena: Arena) -> Cells:
     weights: Any = np.ones(len(grid))
     if arena.free is not arena.outline:
         weights[~shapely.contains_xy(arena.free.buffer(BURIED_M, quad_segs=2), *grid.T)] = BURIED_WEIGHT
+    for leak in known:
+        weights[np.hypot(*(grid - leak).T) < max(KNOWN_M, 3 * side)] = KNOWN_WEIGHT
     rings = [arena.outline.buffer(share * arena.diagonal).exterior for share in OUTSIDE_RINGS]
     around = np.arange(OUTSIDE_RING_CELLS) / OUTSIDE_RING_CELLS
     outside = shapely.get_coordinates(

@@ -1,64 +1,96 @@
-"""The check before a source is declared: circle the estimate, and find gas below it and none above."""
+"""The check before a source is declared: gas just downwind, then none just upwind, then gas downwind again.
 
+A passing puff or a source that has paused fails the last step, and a source further upwind fails the second.
+"""
+
+import cmath
 import math
+from collections import deque
 
-from upwind.controller.frames import rotate, wrap
+from upwind.controller.navigation import Point
 from upwind.controller.perception import Observation
 from upwind.controller.policies.base import Situation
-from upwind.controller.samples import STOP, Command, Estimate
+from upwind.controller.samples import Command, Estimate
 
-LEAD = 0.8  # rad ahead on the circle that the robot aims at
-MAX_LAPS = 3.0
-UPWIND_BEARINGS = (-0.6, 0.0, 0.6)  # rad from straight upwind; each must be sampled
+MEMORY = 400  # observations
+CLEAR_RISE = 2.0  # weaker rises may be noise
+
+# Places are complex numbers from the estimate, in multiples of the precision, with the wind toward +1.
+UPWIND_SPOTS = tuple(-cmath.rect(0.9, bearing) for bearing in (-0.6, 0.0, 0.6))
+DOWNWIND_SPOTS = (0.2 + 0j, 0.7 + 0j)
+NEIGHBOURHOOD = 3.0
+UPWIND_FROM = 0.5
+AGAIN_S = 0.0
 
 
 class Confirmation:
-    def __init__(self, now: Situation, estimate: Estimate, radius: float) -> None:
-        self._radius = radius
-        self._seen: list[Observation] = []
-        robot = now.navigator.robot
-        lap_s = math.tau * max(radius / robot.max_speed, 1 / robot.max_turn_rate)
-        self.deadline_t = now.t + MAX_LAPS * lap_s + 10.0
-        x, y, yaw = now.pose
-        self._turn = 1.0 if math.sin(yaw - math.atan2(y - estimate.y, x - estimate.x)) >= 0 else -1.0
+    def __init__(self) -> None:
+        self._seen: deque[Observation] = deque(maxlen=MEMORY)
+        self._unchecked: list[complex] = []
+        self._spots: list[complex] = []
+        self._was_upwind = False
+        self._route: list[Point] = []
 
-    def drive(self, now: Situation, estimate: Estimate) -> Command:
-        x, y, _ = now.pose
-        bearing = math.atan2(y - estimate.y, x - estimate.x)
-        for steps in range(1, 8):  # a wall may take away part of the circle
-            aim = bearing + self._turn * LEAD * steps
-            radius = self._radius / math.cos(LEAD / 2)
-            goal = now.navigator.nearest_drivable(
-                estimate.x + radius * math.cos(aim), estimate.y + radius * math.sin(aim)
-            )
-            if math.dist(goal, (x, y)) > 0.4 * self._radius:
-                return now.navigator.steer(now.pose, goal)
-        return STOP
+    def remember(self, seen: Observation) -> None:
+        self._seen.append(seen)
 
     def passed(self, now: Situation, estimate: Estimate) -> bool:
-        self._seen += now.observations
-        wind = math.atan2(now.airflow.mean[1], now.airflow.mean[0])
-        gas_below = False
-        clear: set[float] = set()
+        """Judged on all recent observations, whoever chose the path."""
+        centre, axis = _frame(now, estimate)
+        arena, room = now.navigator.arena, now.navigator.keep_out
+        reachable = [spot for spot in UPWIND_SPOTS if arena.clearance(*_world(centre + axis * spot)) > room]
+        unchecked, gas_before, gas_after, checked_t = reachable, False, False, math.inf
         for seen in self._seen:
-            downwind, crosswind = rotate(seen.x - estimate.x, seen.y - estimate.y, -wind)
-            distance, bearing = math.hypot(downwind, crosswind), math.atan2(crosswind, -downwind)
-            if distance > 3 * self._radius:
+            place = (complex(seen.x, seen.y) - centre) / axis
+            if abs(place) > NEIGHBOURHOOD:
                 continue
-            if seen.strength and downwind > 0:
-                gas_below = True
-            elif abs(bearing) < 0.9 and distance > 0.5 * self._radius:
-                if seen.strength:
-                    clear.clear()
-                else:
-                    clear.add(min(UPWIND_BEARINGS, key=lambda sector: abs(wrap(bearing - sector))))
-        reachable = {
-            sector
-            for sector in UPWIND_BEARINGS
-            if now.navigator.arena.clearance(
-                estimate.x - self._radius * math.cos(wind - sector),
-                estimate.y - self._radius * math.sin(wind - sector),
-            )
-            > now.navigator.keep_out
-        }
-        return gas_below and clear >= reachable
+            if -place.real > max(UPWIND_FROM, 0.8 * abs(place.imag)):
+                if seen.rise > CLEAR_RISE:
+                    unchecked, gas_after = reachable, False
+                elif gas_before and unchecked:
+                    nearest = min(UPWIND_SPOTS, key=lambda spot: abs(place / abs(place) - spot))
+                    unchecked, checked_t = [spot for spot in unchecked if spot != nearest], seen.t
+            elif seen.rise > CLEAR_RISE and place.real > -UPWIND_FROM:
+                if not gas_before:
+                    gas_before, checked_t = True, seen.t + 5.0
+                gas_after = not unchecked and seen.t > checked_t
+        self._unchecked = unchecked if gas_before else []
+        self._route = []
+        return gas_after
+
+    def drive(self, now: Situation, estimate: Estimate) -> Command:
+        """Visit the upwind spots and the downwind ones in turn."""
+        centre, axis = _frame(now, estimate)
+        here = (complex(*now.pose[:2]) - centre) / axis
+        if self._route:
+            command = now.navigator.follow(now.pose, self._route)
+            if self._route:
+                return command
+            del self._spots[0]
+        for _ in range(len(UPWIND_SPOTS) + len(DOWNWIND_SPOTS)):
+            if not self._spots:
+                self._was_upwind = not self._was_upwind
+                spots = UPWIND_SPOTS if self._was_upwind else DOWNWIND_SPOTS
+                self._spots = list(min(spots, spots[::-1], key=lambda order: abs(order[0] - here)))
+            self._route = now.navigator.route(now.pose[:2], _world(centre + axis * self._spots[0]))
+            if self._route and math.dist(self._route[-1], now.pose[:2]) > 0.4 * now.navigator.robot.max_speed:
+                break
+            self._route = []
+            del self._spots[0]
+        return now.navigator.follow(now.pose, self._route)
+
+    def begin(self) -> None:
+        """Start with the side that is still wanted."""
+        self._spots, self._route, self._was_upwind = [], [], not self._unchecked
+
+
+def _frame(now: Situation, estimate: Estimate) -> tuple[complex, complex]:
+    wind = complex(*now.airflow.mean) + WIND_NOW * complex(*now.airflow.recent)
+    return complex(estimate.x, estimate.y), cmath.rect(now.precision, cmath.phase(wind))
+
+
+def _world(place: complex) -> Point:
+    return place.real, place.imag
+
+
+WIND_NOW = 0.5

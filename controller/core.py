@@ -74,8 +74,7 @@ class Core:
         self.search.now.observations = []
         self._take(t, samples)
         command = STOP if self.finished else self._decide(t, dt)
-        if command is STOP:
-            self._fence.coast(0.0, dt)
+        self._fence.coast(command.v, dt)
         return command
 
     def end(self, reason: str) -> None:
@@ -181,7 +180,8 @@ class Core:
             self.end("area covered")
         else:
             self.status, self.reason = "confirming" if search.confirming else "searching", None
-            return self._fence.limit(Command(v, w), pose, pose_sigma, dt)
+            turning = self.perception.track.velocity(t)[2]
+            return self._fence.limit(Command(v, w), pose, turning, pose_sigma, dt)
         return STOP
 
     def _hold(self, t: float, fault: str) -> Command:

@@ -18,10 +18,11 @@ MAX_HOLD_S = 5.0  # the slowest refresh that is told apart from a quiet signal
 SCALES = 3
 KEPT = 16  # windows: three groups of the largest size, and some to spare
 LEARNING_WINDOWS = 8
-THRESHOLD_SIGMAS = 3.3
+THRESHOLD_SIGMAS = 2.9
 DYNAMIC_RANGE = 1000.0  # a whiff this much weaker than the recent strongest is ignored
 RECOVERY_S = 15.0  # how long after a rise the signal is not taken for clean air
 FASTEST_RECOVERY_S = 1.5
+SLOWEST_RECOVERY_S = 25.0
 
 # Typical rise times. They only scale a detection's strength, so a factor of three does little harm.
 RESPONSE_S = {"pid": 0.2, "mox": 2.0, "ndir": 6.0, "electrochemical": 10.0}
@@ -32,7 +33,10 @@ _STATE = np.dtype(
     [
         *[(name, "f8") for name in ("response_s", "opened_t", "sum_t", "sum_value", "count")],
         *[(name, "f8") for name in ("last_t", "last_value", "earlier_value", "changed_t", "refresh_s")],
-        *[(name, "f8") for name in ("quantum", "highest", "baseline", "strongest", "rose_t", "falling")],
+        *[
+            (name, "f8")
+            for name in ("quantum", "highest", "baseline", "strongest", "rose_t", "falling", "recovery_rate")
+        ],
         ("readings", "i8"),
         ("windows", "i8"),
         ("level", "f8", KEPT),  # window means, newest first
@@ -41,6 +45,7 @@ _STATE = np.dtype(
         ("drift", "f8", SCALES),  # its mean
         ("learnt", "f8", SCALES),
         ("since_rise", "i8"),
+        ("clipped_at", "i8"),  # the last window that was saturated
         *[
             (name, "f8")
             for name in ("out_t", "out_span", "out_strength", "out_rise", "out_masked", "out_level", "unit")
@@ -65,7 +70,9 @@ class Verdict(NamedTuple):
 class Detector:
     def __init__(self, sensor: SensorSettings) -> None:
         self._sign = -1.0 if sensor.falls_with_gas else 1.0
-        self._state = new_record(_STATE, response_s=RESPONSE_S[sensor.kind], rose_t=-np.inf, since_rise=KEPT)
+        self._state = new_record(
+            _STATE, response_s=RESPONSE_S[sensor.kind], rose_t=-np.inf, since_rise=KEPT, recovery_rate=1 / 10
+        )
 
     @property
     def ready(self) -> bool:
@@ -96,7 +103,7 @@ def add_reading(s: State, t: float, value: float) -> int:
         s.last_t = s.changed_t = s.opened_t = t
         s.last_value = s.earlier_value = s.highest = value
         s.sum_t = s.sum_value = s.count = 0.0
-        s.readings, s.windows = 1, 0
+        s.readings, s.windows, s.clipped_at = 1, 0, 0
         return NOTHING
     if t <= s.last_t:
         return NOTHING
@@ -177,17 +184,18 @@ def _close_window(s: State) -> int:
         s.unit = max(s.unit, s.strongest / DYNAMIC_RANGE)
     s.out_t = (s.time[size - 1] + s.time[size]) / 2
     s.out_span = size * elapsed
-    # The clearer a recovery, the smaller the share of the level that gas must reach to stall it.
-    stall = 1.5 * THRESHOLD_SIGMAS * _noise(s, 0) / max(-s.falling, 1e-300) + elapsed / FASTEST_RECOVERY_S
-    s.out_masked = min(stall, 1.0) * excess / s.unit
+    s.out_masked = _hidden_gas(s, excess, elapsed) / s.unit
     s.out_strength, s.out_rise = amount / s.unit, rise / s.unit
     s.out_level = max(s.level[0] - s.baseline, 0.0) / s.unit
 
     in_gas = s.time[0] - s.rose_t < RECOVERY_S and (amount > 0 or excess > 3 * _noise(s, 0))
-    for scale in range(SCALES):
-        if s.windows >= 3 << scale:
-            _learn_noise(s, scale, False, in_gas)
-    _forget_a_noisy_start(s)
+    if saturated:
+        s.clipped_at = s.windows
+    if s.clipped_at == 0 or s.windows - s.clipped_at >= KEPT:  # a clipped signal looks noiseless
+        for scale in range(SCALES):
+            if s.windows >= 3 << scale:
+                _learn_noise(s, scale, False, in_gas)
+        _forget_a_noisy_start(s)
     if s.level[0] < s.baseline or not in_gas:
         following_s = 2.0 if s.level[0] < s.baseline - _noise(s, 0) else 15.0
         s.baseline += (s.level[0] - s.baseline) * (1 - math.exp(-elapsed / following_s))
@@ -219,6 +227,17 @@ def _find_rise(s: State, excess: float, elapsed: float) -> tuple[float, float, i
 
 
 @inlined
+def _hidden_gas(s: State, excess: float, elapsed: float) -> float:
+    """The most gas that the latest window can hide. A recovery at the sensor's full speed hides little."""
+    fall, doubt = s.level[1] - s.level[0], _noise(s, 0)
+    s.recovery_rate = max(s.recovery_rate * math.exp(-elapsed / 200), 1 / SLOWEST_RECOVERY_S)
+    if excess > 10 * doubt:
+        s.recovery_rate = max(s.recovery_rate, (fall - 2 * doubt) / (excess + 3 * doubt) / elapsed)
+    hidden = excess - (fall - doubt) / min(s.recovery_rate * elapsed, 1.0)
+    return float(min(max(hidden, 0.1 * excess), excess))
+
+
+@inlined
 def _learn_noise(s: State, scale: int, starting: bool, in_gas: bool) -> None:
     """Noise is taken from the change between steps, which drift and recovery hardly touch."""
     size = 1 << scale
@@ -231,8 +250,10 @@ def _learn_noise(s: State, scale: int, starting: bool, in_gas: bool) -> None:
     known = _noise(s, scale)
     if known == 0:
         return
-    # Gas cannot take a reading below its baseline, so a sharp dip means that the noise has grown.
-    dipped = s.baseline - s.level[0] > 3 * _noise(s, 0) and s.level[1] > s.level[2] and change > 2.5 * known
+    # Gas cannot take a reading below its baseline, nor a slow sensor most of the way back to it within a
+    # window. So a sharp dip of either kind means that the noise has grown.
+    limit = s.baseline + 0.4 * (s.level[1] - s.baseline) if s.response_s >= 1 else s.baseline
+    dipped = limit - s.level[0] > 3 * _noise(s, 0) and s.level[1] > s.level[2] and change > 2.5 * known
     if in_gas and not dipped:
         return
     s.learnt[scale] += 1 / size

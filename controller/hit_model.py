@@ -1,57 +1,94 @@
 """The chance of a detection, given a source. It is loose on purpose: the plume is unknown.
 
-A hypothesis is a source position with a strength, a decay and a width. Gas that has travelled r metres
-forms a plume of deviation sqrt(blur^2 + (width r)^2), and the nose is z such deviations from its axis. Then
+A hypothesis is a source position, a strength and one of a few regimes. Gas that has travelled r m is
+at distance d = (r + core) / (reach + core). Its plume's deviation is hypot(blur, width r d^-narrowing), and
+the nose is z such deviations from its axis. Then
 
-    a whiff is present with chance    presence / (1 + (z^2 / edge)^2)
-    its strength is log-logistic      P(strength > a) = 1 / (1 + odds), odds = (a / median)^sharpness
-    with median                       strength ((r + core) / reach)^-decay (1 + falloff z^2)^(-1 / sharpness)
+    a whiff is present with chance    1 / ((1 + gaps + thinning r / reach) (1 + (z^2 / edge)^2))
+    its strength is log-logistic      P(above a) = 1 / (1 + (a d^decay / strength)^sharpness (1 + falloff z^2))
 
-Stray gas, which scales with the source, and sensor noise, which does not, can cause a detection anywhere.
+Stray gas, which scales with the source, and sensor noise, which does not, can cause a rise anywhere.
+docs/method.md says how the figures were fitted.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from upwind.controller.fastmath import exp32, f32, log32
-from upwind.controller.kernels import inlined
+from upwind.controller.kernels import Vector32, inlined
 
-STRENGTHS = np.geomspace(1.2, 500, 7)  # median at `reach`, in multiples of the least detectable amount
-DECAYS = np.array([0.5, 1.1, 2.2])  # a MOX sensor flattens the plume's own 1/r to 1/r^2
-WIDTHS = np.array([0.04, 0.1, 0.2])  # rad
+WIDTH, DECAY, GAPS, THINNING, FALLOFF, STRAY_CHANCE, STRAY_SHARE, STRENGTH, PRIOR = range(9)
+REGIMES = np.array(
+    [
+        [0.12, 0.74, 0.95, 0.26, 2.8, 0.0041, 0.029, 1.38, 0.21],
+        [0.12, 0.79, 0.2, 0.24, 8.87, 0.0043, 0.014, 0.9, 0.2],
+        [0.13, 0.25, 4.41, 0.14, 1.01, 0.009, 0.052, 1.72, 0.16],
+        [0.17, 1.03, 0.46, 0.12, 7.84, 0.0013, 0.0028, 0.8, 0.08],
+        [0.13, 0.83, 0.23, 0.13, 3.19, 0.0027, 0.017, 1.17, 0.16],
+        [0.27, 0.25, 0.41, 0.35, 9.84, 0.0098, 0.021, 1.01, 0.086],
+        [0.03, 3.41, 0.28, 3.71, 0.79, 0.14, 0.51, 1.79, 0.056],
+        [0.15, 0.26, 0.82, 0.24, 0.8, 0.15, 0.011, 1.36, 0.048],
+    ]
+)
+STRENGTH_STEPS = np.geomspace(1, 254, 7)
+STRENGTHS = 7
+
+
+class Reading(NamedTuple):
+    """An observation as the kernels take it."""
+
+    strength: float = 0.0  # 0 when nothing was detected
+    rise: float = 0.0
+    floor: float = 1.0  # what a whiff had to exceed
+    blur: float = 0.0
+    noise_chance: float = 0.0
+    weight: float = 1.0
 
 
 class HitModel(NamedTuple):
-    reach: float = 3.0  # m
-    core: float = 0.4  # m
-    blur: float = 0.15  # m
-    guess_width: float = 0.25  # rad added where the wind was not recorded
-    presence: float = 0.8
-    edge: float = 3.0
-    falloff: float = 2.0
-    sharpness: float = 1.7
-    stray_chance: float = 0.02
-    stray_share: float = 0.1  # of the source's strength
-    noise_chance: float = 0.008
-    noise_tail: float = 2.0  # P(false strength > a) = a^-noise_tail
+    """Lengths are metres. Amounts of gas are multiples of the detector's unit."""
+
+    reach: float = 3.0
+    scale: float = 1.0  # of the lengths over which evidence is correlated
+    core: float = 0.72
+    blur: float = 0.13
+    motion_blur: float = 0.51  # share of an observation's own blur that counts
+    guess_width: float = 0.3  # rad added where the wind was not recorded
+    narrowing: float = 0.2
+    edge: float = 2.79
+    sharpness: float = 2.77
+    floor: float = 0.96  # the least whiff that is sure to be seen,
+    masking: float = 0.32  # and how that grows during recovery
+    stray_sharpness: float = 3.0
+    typical: float = 37.0  # a detected whiff's median is hypot-like in the plume's and this many floors
+    noise_size: float = 1.15
+    noise_sharpness: float = 3.0
 
     @classmethod
     def for_site(cls, diagonal: float, cell: float) -> "HitModel":
-        """Lengths shrink with a small site, and never resolve less than the belief's cells."""
-        shrink = min(diagonal / 10, 1.0)
-        full = cls()
+        """Lengths shrink on a site under 10 m across, and never resolve less than the belief's cells."""
+        shrink, full = min(diagonal / 10, 1.0), cls()
+        scale = shrink**SHRINK_POWER
         return cls(
             reach=full.reach * shrink,
-            core=float(np.hypot(full.core * shrink, 0.5 * cell)),
-            blur=float(np.hypot(max(full.blur * shrink, 0.03 * min(diagonal, 3.0)), 0.35 * cell)),
+            scale=scale,
+            core=math.hypot(full.core * scale, 0.5 * cell),
+            blur=math.hypot(full.blur * scale, CELL_BLUR * cell),
         )
 
 
-@inlined
-def presence(model: HitModel, z2: Any) -> Any:
-    scaled = z2 * f32(1 / model.edge)
-    return f32(model.presence) / (f32(1) + scaled * scaled)
+SHRINK_POWER = 0.3
+CELL_BLUR = 0.2
+
+
+def hypotheses() -> np.ndarray:
+    """A row for each regime at each strength, with the columns of REGIMES."""
+    table = np.repeat(REGIMES, STRENGTHS, axis=0)
+    table[:, STRENGTH] *= np.tile(STRENGTH_STEPS, len(REGIMES))
+    table[:, PRIOR] /= table[:, PRIOR].sum()
+    return table.astype(np.float32)
 
 
 @inlined
@@ -60,6 +97,44 @@ def log_distance(model: HitModel, travelled: Any) -> Any:
 
 
 @inlined
-def dilution(model: HitModel, log_distance: Any, decay: Any, z2: Any) -> Any:
-    """The factor on the odds that comes from the nose's place in the plume."""
-    return exp32(f32(model.sharpness) * decay * log_distance) * (f32(1) + f32(model.falloff) * z2)
+def spread(model: HitModel, travelled: Any, log_distance: Any) -> Any:
+    """The plume's deviation for a width of 1."""
+    return travelled * exp32(-f32(model.narrowing) * log_distance)
+
+
+@inlined
+def presence(model: HitModel, gaps: Any, thinning: Any, travelled: Any, z2: Any) -> Any:
+    off_axis = z2 * f32(1 / model.edge)
+    return f32(1) / (
+        (f32(1) + gaps + thinning * travelled * f32(1 / model.reach)) * (f32(1) + off_axis * off_axis)
+    )
+
+
+@inlined
+def dilution(model: HitModel, decay: Any, falloff: Any, log_distance: Any, z2: Any) -> Any:
+    """The factor on (a / strength)^sharpness that comes from the nose's place in the plume."""
+    return exp32(f32(model.sharpness) * decay * log_distance) * (f32(1) + falloff * z2)
+
+
+@inlined
+def stray_rate(chance: Any, size: Any) -> Any:
+    """Faint strays mostly go unseen."""
+    return chance * size * size / (f32(1) + size * size)
+
+
+@inlined
+def without_plume(model: HitModel, regime: Vector32, reading: Reading) -> float:
+    """The likelihood from stray gas and noise alone. A detection's is a density in log strength."""
+    size = regime[STRAY_SHARE] * regime[STRENGTH]
+    stray = stray_rate(regime[STRAY_CHANCE], size)
+    if reading.strength == 0:
+        return float(1 - reading.noise_chance - stray)
+    density = reading.noise_chance * _log_logistic(reading.rise / model.noise_size, model.noise_sharpness)
+    density += stray * _log_logistic(reading.rise / math.hypot(1, size), model.stray_sharpness)
+    return float(density * reading.strength / reading.rise + 1e-4)
+
+
+@inlined
+def _log_logistic(ratio: float, sharpness: float) -> float:
+    odds = ratio**sharpness
+    return float(sharpness * odds / (1 + odds) ** 2)

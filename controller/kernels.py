@@ -22,8 +22,9 @@ Counter = Annotated[NDArray[np.uint64], np.uint64, 1]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# All of fast-math but the promise that nothing is NaN or infinite.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}}
+# Kernels never allocate, so they do without reference counting, which is slow in inner loops.
+# They get all of fast-math but the promise that nothing is NaN or infinite.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}}
 _uncompiled: list[Any] = []
 
 

@@ -15,7 +15,12 @@ from upwind.controller.settings import ControllerSettings
 
 SURE_OF_LEAK = 0.999
 SMELT = 0.9
-CLEAN = 0.03  # the chance of a leak below which the site counts as covered
+DECLARE = 1.0
+ENTER = 3.0
+LEAVE = 4.0
+RETRY_S = 10.0
+PATIENCE = 15.0
+CLEAN = 0.01  # the chance of a leak below which the site counts as covered
 
 
 def default_precision(diagonal: float) -> float:
@@ -25,18 +30,16 @@ def default_precision(diagonal: float) -> float:
 
 class Search:
     def __init__(self, settings: ControllerSettings, arena: Arena, airflow: Airflow, seed: int) -> None:
-        self.belief = Belief(arena, noses=len(settings.measuring("gas")))
-        self.now = Situation(airflow, self.belief, Navigator(arena, settings.robot, settings.rate_hz))
+        self.belief = Belief(arena, len(settings.measuring("gas")), settings.declare.exclude)
         self.precision = settings.declare.within or default_precision(arena.diagonal)
+        navigator = Navigator(arena, settings.robot, settings.rate_hz)
+        self.now = Situation(airflow, self.belief, navigator, self.precision)
         self.found = False
         self.policy = POLICIES.load(settings.policy.name)(POLICIES.settings(settings.policy), seed)
-        self._confirmation: Confirmation | None = None
-        self._confirm_after_t = -math.inf
+        self.confirming = False
+        self._confirmation = Confirmation()
+        self._give_up_t = self._retry_t = -math.inf
         self._estimate: Estimate | None = None
-
-    @property
-    def confirming(self) -> bool:
-        return self._confirmation is not None
 
     @property
     def estimate(self) -> Estimate:
@@ -48,7 +51,8 @@ class Search:
     @property
     def located(self) -> bool:
         """Whether the belief alone would place a source."""
-        return self.belief.leak_probability > SURE_OF_LEAK and self.estimate.radius95 <= self.precision
+        sure = self.belief.leak_probability > SURE_OF_LEAK and self.belief.share_inside > 0.9
+        return sure and self.estimate.radius95 <= DECLARE * self.precision
 
     @property
     def smelt(self) -> bool:
@@ -56,11 +60,15 @@ class Search:
 
     @property
     def covered(self) -> bool:
-        return self.belief.leak_probability < CLEAN
+        return (
+            self.belief.leak_probability < 0.1
+            and self.belief.leak_probability * self.belief.share_inside < CLEAN
+        )
 
     def observe(self, seen: Observation) -> None:
         self.belief.update(seen, self.now.airflow)
         self.now.observations.append(seen)
+        self._confirmation.remember(seen)
         self._estimate = None
 
     def decide(self) -> Command:
@@ -69,21 +77,20 @@ class Search:
             self._review()
         if self.found:
             return STOP
-        if self._confirmation:
+        if self.confirming:
             return self._confirmation.drive(now, self.estimate)
         return self.policy.decide(now)
 
     def _review(self) -> None:
-        now = self.now
-        if self._confirmation is None:
-            if now.t >= self._confirm_after_t and self.belief.leak_probability > SMELT:
-                near = math.dist(now.pose[:2], self.estimate[:2]) < 3 * self.precision
-                if near and self.estimate.radius95 <= 1.3 * self.precision:
-                    self._confirmation = Confirmation(now, self.estimate, 0.9 * self.precision)
-        elif self._confirmation.passed(now, self.estimate) and self.located:
-            self.found = True
-        elif self.estimate.radius95 > 2 * self.precision:
-            self._confirmation = None
-        elif now.t > self._confirmation.deadline_t:
-            self._confirmation = None
-            self._confirm_after_t = now.t + 10.0
+        now, estimate = self.now, self.estimate
+        if not self.smelt or estimate.radius95 > (LEAVE if self.confirming else ENTER) * self.precision:
+            self.confirming = False
+            return
+        self.found = self._confirmation.passed(now, estimate) and self.located
+        if now.t > self._give_up_t and self.confirming:
+            self.confirming, self._retry_t = False, now.t + RETRY_S
+        elif not self.confirming and now.t >= self._retry_t and self.belief.share_inside > 0.5:
+            robot = now.navigator.robot
+            way_s = (math.dist(now.pose[:2], estimate[:2]) + PATIENCE * self.precision) / robot.max_speed
+            self.confirming, self._give_up_t = True, now.t + way_s + 2 * math.tau / robot.max_turn_rate
+            self._confirmation.begin()

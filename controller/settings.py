@@ -121,6 +121,7 @@ class SteadyWind(Settings):
 
 class DeclareSettings(Settings):
     within: Positive | None = None  # m; by default it follows from the arena's size
+    exclude: Annotated[list[Point], Field(max_length=100)] = []  # leaks that are already known
 
 
 class ControllerSettings(Settings):

@@ -11,18 +11,18 @@ import numpy as np
 
 from upwind.controller.kernels import Counter, Cube32, Matrix, Vector, kernel, new_record
 from upwind.sim.randomness import exponential, new_counter, three_normals
-from upwind.sim.settings import PlumeSettings, SourceSettings
+from upwind.sim.settings import PlumeSettings
 from upwind.sim.walls import deflect, is_blocked
 from upwind.sim.wind import WindField, WindState, advance_wind, wind_at
 
 MAX_PUFFS = 20_000  # near this, the oldest give way to new ones
 MAX_AGE_S = 600.0
 CUTOFF = 4.5**2  # squared radii beyond which a puff adds nothing
-X, Y, Z, RADIUS2, U, V = range(6)
+X, Y, Z, MASS, RADIUS2, U, V = range(7)
 
 _STATE = np.dtype(
     [
-        *[(name, "f8") for name in ("x", "y", "z", "on_s", "off_s", "puffs_per_s", "mass")],
+        *[(name, "f8") for name in ("on_s", "off_s", "puffs_per_s")],
         *[(name, "f8") for name in ("radius2", "growth", "diffusivity", "largest2", "next_birth_t")],
         ("region", "f8", 4),
         ("count", "i8"),
@@ -33,39 +33,40 @@ PlumeState = Annotated[Any, _STATE, 0]
 
 
 class Plume:
-    """Puffs that leave `region` (xmin, ymin, xmax, ymax) are dropped."""
+    """`sources` has a row of x, y, z and release rate for each; all follow `duty`, seconds on and then off.
+
+    Puffs that leave `region` (xmin, ymin, xmax, ymax) are dropped.
+    """
 
     def __init__(
         self,
-        source: SourceSettings,
+        sources: Matrix,
         settings: PlumeSettings,
         wind: WindField,
         region: tuple[float, float, float, float],
         rng: np.random.Generator,
+        duty: tuple[float, float] = (1.0, 0.0),
     ) -> None:
         self.wind = wind
-        self._puffs = np.empty((MAX_PUFFS, 6))
+        self._puffs = np.empty((MAX_PUFFS, 7))
+        self._sources = sources / [1, 1, 1, settings.puffs_per_s]
         self._counter = new_counter(rng)
         self._state = new_record(
             _STATE,
-            x=source.x,
-            y=source.y,
-            z=source.z,
-            on_s=source.on_s,
-            off_s=source.off_s,
+            on_s=duty[0],
+            off_s=duty[1],
             puffs_per_s=settings.puffs_per_s,
-            mass=source.rate / settings.puffs_per_s,
             radius2=settings.radius**2,
             growth=settings.growth,
             diffusivity=settings.diffusivity,
             largest2=settings.radius**2 + settings.growth * MAX_AGE_S,
-            next_birth_t=wind.state["t"] if source.rate else np.inf,
+            next_birth_t=wind.state["t"] if len(sources) else np.inf,
             region=region,
         )
 
     @property
     def puffs(self) -> Matrix:
-        """A row for each live puff, oldest first: x, y, z, squared radius, u, v."""
+        """A row for each live puff, oldest first: x, y, z, mass, squared radius, u, v."""
         return self._puffs[: self._state["count"]]
 
     def advance(self, dt: float, steps: int = 1) -> None:
@@ -74,10 +75,12 @@ class Plume:
         _advance(
             self._state,
             self._puffs,
+            self._sources,
             self._counter,
             wind.state,
             wind.patterns,
             wind.shifts,
+            wind.recording,
             wind.walls.cells,
             wind.walls.frame,
             dt,
@@ -95,8 +98,8 @@ class Plume:
 
     def raster(self, xs: Vector, ys: Vector) -> Matrix:
         """The present ppm on a grid, with a row for each y."""
-        x, y, z, radius2 = self.puffs[:, :4].T
-        peak = self._state["mass"] * (math.tau * radius2) ** -1.5 * np.exp(-(z**2) / (2 * radius2))
+        x, y, z, mass, radius2 = self.puffs[:, :U].T
+        peak = mass * (math.tau * radius2) ** -1.5 * np.exp(-(z**2) / (2 * radius2))
         along_x = np.exp(-((xs[:, None] - x) ** 2) / (2 * radius2))
         along_y = np.exp(-((ys[:, None] - y) ** 2) / (2 * radius2))
         raster: Matrix = (along_y * peak) @ along_x.T
@@ -107,22 +110,26 @@ class Plume:
 def _advance(
     plume: PlumeState,
     puffs: Matrix,
+    sources: Matrix,
     counter: Counter,
     wind: WindState,
     patterns: Cube32,
     shifts: Matrix,
+    recording: Matrix,
     walls: Cube32,
     frame: Vector,
     dt: float,
     steps: int,
 ) -> None:
     for _ in range(steps):
-        advance_wind(wind, shifts, dt)
+        advance_wind(wind, shifts, recording, dt)
         # A newborn has lived only part of the step; that part is kept in its U column until it has moved.
         old = total = plume.count
         while plume.next_birth_t < wind.t:
-            if total < MAX_PUFFS and plume.next_birth_t % (plume.on_s + plume.off_s) < plume.on_s:
-                puffs[total, X], puffs[total, Y], puffs[total, Z] = plume.x, plume.y, plume.z
+            is_on = plume.next_birth_t % (plume.on_s + plume.off_s) < plume.on_s
+            for source in range(min(len(sources), MAX_PUFFS - total) if is_on else 0):
+                for column in range(RADIUS2):
+                    puffs[total, column] = sources[source, column]
                 puffs[total, RADIUS2], puffs[total, U] = plume.radius2, wind.t - plume.next_birth_t
                 total += 1
             plume.next_birth_t += exponential(counter) / plume.puffs_per_s
@@ -147,6 +154,7 @@ def _advance(
             x, y = x + dx, y + dy
             puffs[kept, X], puffs[kept, Y], puffs[kept, Z] = x, y, z + spread * step_z
             puffs[kept, RADIUS2], puffs[kept, U], puffs[kept, V] = radius2, u, v
+            puffs[kept, MASS] = puffs[puff, MASS]
             inside = plume.region[0] < x < plume.region[2] and plume.region[1] < y < plume.region[3]
             kept += inside and radius2 <= plume.largest2
         plume.count = kept
@@ -167,7 +175,7 @@ def _exposure(
             continue
         if is_blocked(walls, frame, x, y, dx, dy):
             continue
-        peak = plume.mass / (math.tau * radius2 * math.sqrt(math.tau * radius2))
+        peak = puffs[puff, MASS] / (math.tau * radius2 * math.sqrt(math.tau * radius2))
         for moment in range(moments):
             back = (moments - 1 - moment) / moments
             was_x, was_y = dx - back * moved_x, dy - back * moved_y

@@ -17,7 +17,7 @@ from upwind.sim.settings import SensorModel
 from upwind.sim.world import World
 
 EXPOSURE_STEP_S = 0.02
-STREAK_M = 0.06
+STREAK_M, PATCH_M = 0.2, 3.0  # correlation lengths, chosen to match whiffs measured outdoors
 DRIFT_S = 300.0  # correlation time of the baseline
 
 # A MOX sensor on a 10-bit converter (counts), a PID (ppm), and two slow kinds (ppm).
@@ -66,17 +66,24 @@ class SimulatedSensor(ABC):
     def _measure(self, stamp: float) -> Sample: ...
 
 
-_ELEMENT = np.dtype([(name, "f8") for name in ("rise_s", "recovery_s", "exponent", "response", "streak")])
+_ELEMENT = np.dtype(
+    [(name, "f8") for name in ("rise_s", "recovery_s", "exponent", "response", "streak", "patch")]
+)
 Element = Annotated[Any, _ELEMENT, 0]
 
 
 @kernel
 def add_streaks(element: Element, counter: Counter, ppm: Vector, deviation: float, swept_m: float) -> None:
-    """A real puff is stirred into fine streaks: a log-normal factor of mean 1 along the air that passes."""
-    kept = math.exp(-swept_m / len(ppm) / STREAK_M)
+    """Real gas comes in streaks within patches: a log-normal factor of mean 1 along the air that passes."""
+    streak_kept, patch_kept = (
+        math.exp(-swept_m / len(ppm) / STREAK_M),
+        math.exp(-swept_m / len(ppm) / PATCH_M),
+    )
     for moment in range(len(ppm)):
-        element.streak = kept * element.streak + math.sqrt(1 - kept * kept) * three_normals(counter)[0]
-        ppm[moment] *= math.exp(deviation * element.streak - deviation**2 / 2)
+        first, second, _ = three_normals(counter)
+        element.streak = streak_kept * element.streak + math.sqrt(1 - streak_kept**2) * first
+        element.patch = patch_kept * element.patch + math.sqrt(1 - patch_kept**2) * second
+        ppm[moment] *= math.exp(deviation * (0.6 * element.streak + 0.8 * element.patch) - deviation**2 / 2)
 
 
 @kernel

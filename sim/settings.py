@@ -18,6 +18,13 @@ class SourceSettings(Settings):
     off_s: NonNegative = 0.0
 
 
+class OtherSource(Settings):
+    x: Number
+    y: Number
+    z: Number = 0.0
+    rate: Positive = 0.5
+
+
 class Shift(Settings):
     """A lasting change of direction, counter-clockwise."""
 
@@ -31,7 +38,18 @@ class Calms(Settings):
     for_s: Positive
 
 
+class Recording(Settings):
+    """A table of measured wind, which takes the place of `speed`, meander and gusts."""
+
+    file: str
+    time: str  # the columns: seconds or ISO dates,
+    u: str  # and the components in m/s
+    v: str
+    dates: bool = False
+
+
 class WindSettings(Settings):
+    recording: Recording | None = None
     speed: Annotated[NonNegative, Field(le=50)] | None = None  # m/s; else the config's steady wind, or 0.8
     toward_deg: Number | None = None  # else the config's steady wind, or drawn
     meander_deg: Annotated[NonNegative, Field(le=180)] = 12.0  # standard deviation of direction
@@ -103,6 +121,7 @@ class WorldSettings(Settings):
     random_site: RandomSite | None = None
     start: Literal["outside_plume", "anywhere"] = "outside_plume"  # how an open start or source is drawn
     source: SourceSettings = SourceSettings()
+    other_sources: Annotated[list[OtherSource], Field(max_length=20)] = []
     wind: WindSettings = WindSettings()
     plume: PlumeSettings = PlumeSettings()
     sensors: dict[str, SensorModel] = {}

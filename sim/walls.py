@@ -5,6 +5,7 @@ serve every wind. It has no wakes and no recirculation.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ class Walls:
     """
 
     def __init__(
-        self, arena: Arena | None = None, is_map: bool = False, source: tuple[float, float] = (0, 0)
+        self, arena: Arena | None = None, is_map: bool = False, sources: Sequence[tuple[float, float]] = ()
     ) -> None:
         self.cells: Cube32 = np.zeros((0, 0, 5), np.float32)
         self.frame: Vector = np.zeros(3)
@@ -41,10 +42,10 @@ class Walls:
         pad = 0.1 * arena.diagonal
         size = (max(xmax - xmin, ymax - ymin) + 2 * pad) / CELLS_ALONG
         xs, ys = np.meshgrid(np.arange(xmin - pad, xmax + pad, size), np.arange(ymin - pad, ymax + pad, size))
-        # A source on a piece of furniture must still be able to release.
-        vent = shapely.Point(source).buffer(arena.free.distance(shapely.Point(source)) + 1.5 * size)
         blocking = solid.buffer(size / 2, quad_segs=2)
-        blocking -= vent if blocking.intersects(shapely.Point(source).buffer(size)) else shapely.Polygon()
+        for source in map(shapely.Point, sources):
+            if blocking.dwithin(source, size):  # one on a piece of furniture must still be able to release
+                blocking -= source.buffer(arena.free.distance(source) + 1.5 * size)
         is_solid = shapely.contains_xy(blocking, xs + size / 2, ys + size / 2)
         self.cells = np.dstack([*_potential_flow(is_solid), is_solid]).astype(np.float32)
         self.frame = np.array([xmin - pad, ymin - pad, 1 / size])

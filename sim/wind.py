@@ -15,6 +15,7 @@ from upwind.sim.settings import WindSettings
 from upwind.sim.walls import Walls, deflect
 
 MODES = 24
+RECORDING_STEP_S = 0.1
 TILE = 64  # cells along a pattern's side
 CELLS_PER_EDDY = 5.0
 LAYER_SIZES = (1.0, 0.3)  # of eddy_size
@@ -28,7 +29,7 @@ _STATE = np.dtype(
         ("cells_per_m", "f8", 2),
         ("slip", "f8", (2, 2)),  # each pattern's direction of travel through the air
         ("offset", "f8", (2, 2)),  # how far it has moved, in metres
-        *[(name, "f8") for name in ("t", "u", "v", "eddy_speed")],
+        *[(name, "f8") for name in ("t", "u", "v", "eddy_speed", "first_row")],
     ],
     align=True,
 )
@@ -42,7 +43,9 @@ class WindField:
         rng: np.random.Generator,
         start_t: float = 0.0,
         walls: Walls | None = None,
+        recording: Matrix | None = None,
     ) -> None:
+        """`recording` has a row of u and v for each RECORDING_STEP_S, played in a loop from anywhere."""
         self.walls = walls or Walls()
         slip = rng.uniform(0, math.tau) + np.array([0, 2.0])
         self.state = new_record(
@@ -62,10 +65,12 @@ class WindField:
         self.patterns = np.stack([share * _eddy_pattern(rng) for share in LAYER_SHARES]).astype(np.float32)
         shifts = [(shift.at_s, math.radians(shift.turn_deg), shift.over_s) for shift in settings.shifts]
         self.shifts = np.array(shifts).reshape(-1, 3)
+        self.recording = np.zeros((0, 2)) if recording is None else recording
+        self.state["first_row"] = rng.uniform() * len(self.recording)
         self.advance(0.0)
 
     def advance(self, dt: float) -> None:
-        advance_wind(self.state, self.shifts, dt)
+        advance_wind(self.state, self.shifts, self.recording, dt)
 
     def at(self, x: float, y: float) -> tuple[float, float]:
         return _wind_at(self.state, self.patterns, self.walls.cells, self.walls.frame, x, y)
@@ -99,10 +104,15 @@ def _sum_of_sinusoids(modes: Matrix, t: float) -> float:
 
 
 @kernel
-def advance_wind(wind: WindState, shifts: Matrix, dt: float) -> None:
+def advance_wind(wind: WindState, shifts: Matrix, recording: Matrix, dt: float) -> None:
     """Move on by `dt`. The uniform flow is then that of the middle of the step."""
     t = wind.t + dt / 2
-    toward = wind.toward + _sum_of_sinusoids(wind.meander, t)
+    turn, gust = _sum_of_sinusoids(wind.meander, t), max(1 + _sum_of_sinusoids(wind.gusts, t), 0.0)
+    if len(recording):
+        row = math.floor(wind.first_row + t / RECORDING_STEP_S) % len(recording)
+        u, v = recording[row, 0], recording[row, 1]
+        turn, gust = math.atan2(v, u), math.hypot(u, v) / max(wind.speed, 1e-9)
+    toward = wind.toward + turn
     for shift in range(shifts.shape[0]):
         toward += shifts[shift, 1] * min(max((t - shifts[shift, 0]) / shifts[shift, 2], 0.0), 1.0)
     speed = wind.speed
@@ -110,7 +120,7 @@ def advance_wind(wind: WindState, shifts: Matrix, dt: float) -> None:
         from_calm = abs(t % wind.calm_every_s - wind.calm_every_s / 2) - wind.calm_for_s / 2
         speed *= min(max(from_calm / 3.0, 0.03), 1.0)  # the wind takes 3 s to drop and to return
     wind.eddy_speed = math.hypot(wind.eddies * speed, wind.stirring)
-    speed *= max(1 + _sum_of_sinusoids(wind.gusts, t), 0.0)
+    speed *= gust
     wind.u, wind.v = speed * math.cos(toward), speed * math.sin(toward)
     for layer in range(2):
         wind.offset[layer, 0] += (wind.u + wind.eddy_speed * wind.slip[layer, 0]) * dt

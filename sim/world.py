@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from upwind.controller.arena import Arena
+from upwind.controller.kernels import Matrix
 from upwind.controller.samples import Command
 from upwind.controller.settings import ControllerSettings
 from upwind.sim.placement import draw_placement
@@ -29,28 +30,35 @@ class Follower(Protocol):
 class World:
     """It is also the robot's `Base`. The plume is fully grown at time 0."""
 
-    def __init__(self, site: ControllerSettings, settings: WorldSettings, seed: int) -> None:
+    def __init__(
+        self,
+        site: ControllerSettings,
+        settings: WorldSettings,
+        seed: int,
+        recorded_wind: Matrix | None = None,
+    ) -> None:
         self.seed = seed
         self.t = 0.0
         self.arena = Arena(site.arena)
         placing, blowing, releasing = (np.random.default_rng([seed, stream]) for stream in range(3))
         source, wind, start = draw_placement(site, settings, self.arena, placing)
-        self.source = (source.x or 0.0, source.y or 0.0)
-        self.leaking = source.rate > 0
+        rows = [(source.x, source.y, source.z, source.rate)]
+        rows += [(other.x, other.y, other.z, other.rate) for other in settings.other_sources]
+        leaks = np.array([row for row in rows if row[3]], float).reshape(-1, 4)
+        self.sources: list[tuple[float, float]] = [(x, y) for x, y in leaks[:, :2].tolist()]
         self.streakiness = settings.plume.streakiness
         self.air_speed = math.hypot(wind.speed or 0.0, site.robot.max_speed)  # typical, past the nose
         self.robot = Robot(site.robot, start)
 
         crossing_s = 1.3 * self.arena.diagonal / max(wind.speed or 0.0, 1e-3)
         steps = math.ceil(min(crossing_s, MAX_SPIN_UP_S) / SPIN_UP_STEP_S)
-        self.wind = WindField(
-            wind, blowing, -steps * SPIN_UP_STEP_S, Walls(self.arena, site.arena.map is not None, self.source)
-        )
+        walls = Walls(self.arena, site.arena.map is not None, self.sources)
+        self.wind = WindField(wind, blowing, -steps * SPIN_UP_STEP_S, walls, recorded_wind)
         margin = 1.0 + 0.1 * self.arena.diagonal  # puffs that leave may be blown back
-        xmin, ymin, xmax, ymax = self.arena.bounds
-        x, y = self.source
-        region = (min(xmin, x) - margin, min(ymin, y) - margin, max(xmax, x) + margin, max(ymax, y) + margin)
-        self.plume = Plume(source, settings.plume, self.wind, region, releasing)
+        corners = np.vstack([site.arena.outline(), leaks[:, :2]])
+        (xmin, ymin), (xmax, ymax) = corners.min(axis=0) - margin, corners.max(axis=0) + margin
+        duty = (source.on_s, source.off_s)
+        self.plume = Plume(leaks, settings.plume, self.wind, (xmin, ymin, xmax, ymax), releasing, duty)
         self.plume.advance(SPIN_UP_STEP_S, steps)
         self._followers: list[Follower] = []
 

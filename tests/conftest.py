@@ -19,3 +19,36 @@ def shared():
         return SHARED / relative
 
     return find
+
+
+@pytest.fixture
+def make_config():
+    """Builds a small site's config; top-level keys are replaced by those given."""
+    from upwind import Config
+
+    def make(**changes):
+        return Config.model_validate(
+            {
+                "arena": {"bounds": [0, 0, 10, 6]},
+                "sensors": {"nose": {"measures": "gas"}, "vane": {"measures": "wind"}},
+            }
+            | changes
+        )
+
+    return make
+
+
+@pytest.fixture
+def run_cli(tmp_path, monkeypatch, capsys):
+    """Runs the command line in this process and an empty folder. Gives its exit status, output and errors."""
+    from upwind.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["upwind", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code or 0, *capsys.readouterr()
+
+    return run

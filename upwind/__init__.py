@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from upwind.api import Controller
+    from upwind.comparing.comparison import compare
     from upwind.config import Config, load_config
     from upwind.controller.errors import InputError
     from upwind.controller.samples import Command, Estimate, Event, Gas, Pose, Wind
@@ -22,6 +23,7 @@ __all__ = [
     "InputError",
     "Pose",
     "Wind",
+    "compare",
     "load_config",
     "replay",
     "simulate",
@@ -32,6 +34,7 @@ _HOMES = {
     "Config": "config",
     "Controller": "api",
     "InputError": "controller.errors",
+    "compare": "comparing.comparison",
     "load_config": "config",
     "replay": "replaying",
     "simulate": "simulation",

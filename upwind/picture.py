@@ -54,7 +54,7 @@ def _draw_site(axes: Any, controller: Core, truth: Truth | None) -> list[Any]:
         shade(0.8 * LogNorm(faintest, ppm.max())(np.maximum(ppm, faintest)), PLUME)
         legend.append(Patch(color=PLUME, label="plume at the end"))
     chance = belief.probability_at(*np.meshgrid(xs, ys))
-    even = 1 / len(belief.mass)
+    even = 1 / len(belief.prior)
     shade(0.8 * PowerNorm(0.5, 0, max(chance.max(), 10 * even))(chance), BELIEF)
     return legend
 

@@ -1,16 +1,24 @@
 """Simulated missions."""
 
 import math
+from functools import lru_cache
 from pathlib import Path
+
+import numpy as np
 
 from upwind.api import Controller
 from upwind.config import Config, resolve_config
-from upwind.controller.kernels import compile_kernels
+from upwind.controller.errors import InputError
+from upwind.controller.kernels import Matrix, compile_kernels
 from upwind.controller.loop import SteppedClock, WallClock
+from upwind.logs.columns import TimeColumn
+from upwind.logs.table import read_table
 from upwind.mission import Mission, Watcher
 from upwind.result import Position, SimResult
 from upwind.sim.sensors import simulate_sensors
+from upwind.sim.settings import Recording
 from upwind.sim.sites import draw_site
+from upwind.sim.wind import RECORDING_STEP_S
 from upwind.sim.world import World
 from upwind.trace import Truth
 from upwind.yaml_file import Document
@@ -21,6 +29,25 @@ def site_for_seed(config: Config, seed: int) -> Config:
     if config.world.random_site is None:
         return config
     return resolve_config(Document(config.file, draw_site(config.model_dump(mode="json"), seed)), Path())
+
+
+def build_world(config: Config, seed: int) -> World:
+    recording = config.world.wind.recording
+    with config.blamed():
+        return World(config, config.world, seed, _read_wind(recording) if recording else None)
+
+
+@lru_cache(maxsize=4)
+def _read_wind(recording: Recording) -> Matrix:
+    """On an even time step, with gaps bridged."""
+    time = TimeColumn(column=recording.time, unit="date" if recording.dates else "s")
+    table = read_table(Path(recording.file), time, [recording.u, recording.v])
+    u, v = table.columns[recording.u], table.columns[recording.v]
+    seconds = table.seconds[np.isfinite(u + v)]
+    if not len(seconds) or not 10 <= np.ptp(seconds) <= 1e6:
+        raise InputError(f"world.wind.recording: {recording.file} must hold between 10 s and 11 days of wind")
+    even = np.arange(seconds[0], seconds[-1], RECORDING_STEP_S)
+    return np.column_stack([np.interp(even, seconds, values[np.isfinite(u + v)]) for values in (u, v)])
 
 
 def simulate(
@@ -35,8 +62,7 @@ def simulate(
     """Run one mission. With `out`, write its log in that folder, and with `picture` a picture too."""
     config = site_for_seed(config, seed)
     controller = Controller(config, seed)
-    with config.blamed():
-        world = World(controller.settings, config.world, seed)
+    world = build_world(config, seed)
     sensors = simulate_sensors(controller.settings.sensors, config.world.sensors, world)
     compile_kernels()
     clock = WallClock(config.rate_hz) if realtime else SteppedClock(config.rate_hz)
@@ -51,29 +77,37 @@ def simulate(
 
 
 class Referee:
-    """Scores a mission against the truth."""
+    """Scores a mission against the truth. A leak that the config excludes does not count."""
 
     def __init__(self, world: World, config: Config) -> None:
         self._world = world
         self._config = config
         self._tolerance_m = max(0.75, 0.025 * world.arena.diagonal)
+        self._sources = [
+            source
+            for source in world.sources
+            if all(math.dist(source, known) > self._tolerance_m for known in config.declare.exclude)
+        ]
         self._reached_s: float | None = None
         self._collided = False
         self._room = min(config.robot.radius, world.arena.clearance(*world.robot.pose[:2])) - 1e-3
 
     def watch(self, t: float) -> None:
-        world = self._world
-        x, y, _ = world.robot.pose
-        if self._reached_s is None and world.leaking and math.dist((x, y), world.source) <= self._tolerance_m:
+        x, y, _ = self._world.robot.pose
+        if self._reached_s is None and any(
+            math.dist((x, y), at) <= self._tolerance_m for at in self._sources
+        ):
             self._reached_s = t
-        self._collided = self._collided or world.arena.clearance(x, y) < self._room
+        self._collided = self._collided or self._world.arena.clearance(x, y) < self._room
 
     def result(self, mission: Mission) -> SimResult:
-        world, estimate = self._world, mission.controller.estimate
+        estimate = mission.controller.estimate
+        place = estimate[:2] if estimate else self._world.robot.pose[:2]
+        source = min(self._sources, key=lambda at: math.dist(at, place), default=None)
         return SimResult(
-            **mission.outcome(path_m=world.robot.path_m),
-            source=Position(*world.source) if world.leaking else None,
-            error_m=math.dist(estimate[:2], world.source) if estimate and world.leaking else None,
+            **mission.outcome(path_m=self._world.robot.path_m),
+            source=source and Position(*source),
+            error_m=source and math.dist(place, source),
             reached_s=self._reached_s,
             tolerance_m=self._tolerance_m,
             time_limit_s=self._config.time_limit_s,

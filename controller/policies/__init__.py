@@ -12,6 +12,8 @@ POLICIES: "Registry[Policy]" = Registry(
     "upwind.policies",
     {
         "infotaxis": "upwind.controller.policies.infotaxis:Infotaxis",
+        "infotaxis-classic": "upwind.controller.policies.infotaxis_classic:ClassicInfotaxis",
+        "spiral": "upwind.controller.policies.spiral:Spiral",
         "surge-cast": "upwind.controller.policies.surge_cast:SurgeCast",
     },
 )

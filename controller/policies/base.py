@@ -22,6 +22,7 @@ class Situation:
     airflow: "Airflow"
     belief: "Belief"
     navigator: "Navigator"
+    precision: float  # m within which the source is wanted
     t: float = 0.0
     pose: Placement = (0.0, 0.0, 0.0)
     observations: list["Observation"] = field(default_factory=list)  # those new on this tick

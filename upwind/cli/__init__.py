@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 from upwind import __version__
+from upwind.cli.compare import compare
 from upwind.cli.replay import replay
 from upwind.cli.sim import sim
 from upwind.controller.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (sim, replay):
+for command in (sim, replay, compare):
     app.command()(command)
 
 

@@ -49,7 +49,8 @@ def _many(config: "Config", seeds: range, workers: int | None, as_json: bool) ->
     from upwind.cli.progress import counted
     from upwind.simulation import simulate
 
-    results = list(counted(run_all(partial(simulate, config), seeds, workers), len(seeds), "Missions"))
+    by_seed = dict(counted(run_all(partial(simulate, config), seeds, workers), len(seeds), "Missions"))
+    results = [by_seed[seed] for seed in seeds]
     correct = [result for result in results if result.correct]
     wrong = [result.seed for result in results if result.wrong]
     undeclared = [result.seed for result in results if result.status != "found"]

@@ -1,0 +1,8 @@
+# The field suite with one lasting wind shift, early in the search.
+arena: {bounds: [0, 0, 20, 12]}  # replaced by each seed's own
+sensors:
+  nose: {measures: gas, mount: [0.15, 0, 0]}
+  vane: {measures: wind}
+world:
+  start: anywhere
+  random_site: {shift_deg: [45, 135]}

@@ -1,0 +1,106 @@
+"""Infotaxis as published (Vergassola, Villermaux and Shraiman 2007), with one fixed plume model.
+
+It keeps a belief of its own, counts hits as Poisson events, and takes whichever short step is expected to
+leave the least entropy.
+"""
+
+import math
+
+import numpy as np
+
+from upwind.controller.fastmath import exp32, f32
+from upwind.controller.foresight import information
+from upwind.controller.kernels import Matrix32, Vector32, kernel
+from upwind.controller.policies.base import Situation
+from upwind.controller.policies.reactive import GoalPolicy, TriggerSettings
+from upwind.controller.samples import Command
+from upwind.controller.schema import Positive
+
+MOVES = 8
+
+
+class ClassicSettings(TriggerSettings):
+    emission: Positive = 1.0  # R: hits a second, about a metre downwind
+    diffusivity: Positive = 0.15  # D over the wind speed V, in m
+    lifetime: Positive = 100.0  # tau times V: how far gas gets, in m
+    step: Positive = 1.0  # m
+
+
+class ClassicInfotaxis(GoalPolicy):
+    Settings = ClassicSettings
+    settings: ClassicSettings
+
+    def __init__(self, settings: ClassicSettings, seed: int) -> None:
+        super().__init__(settings, seed)
+        self._route = []
+        self._cells: Matrix32 | None = None
+
+    def decide(self, now: Situation) -> Command:
+        if self._cells is None:
+            self._cells = np.ascontiguousarray((now.belief.centres - now.belief.origin).T, np.float32)
+            self._belief = now.belief.prior.astype(np.float32)
+            self._chances = np.empty_like(self._belief)
+        for seen in now.observations:
+            self._foresee(now, self._cells, seen.x, seen.y, seen.duration_s)
+            self._belief *= self._chances if self.settings.fires(seen) else 1 - self._chances
+            np.maximum(self._belief / self._belief.sum(), 1e-20, out=self._belief)
+        if not self._route:
+            self._choose_step(now, self._cells)
+        return self.drive(now)
+
+    def _foresee(self, now: Situation, cells: Matrix32, x: float, y: float, seconds: float) -> float:
+        """Fill in each cell's chance of a hit at a place, and return the information in the outcome."""
+        settings, origin = self.settings, now.belief.origin
+        wind = math.atan2(now.airflow.mean[1], now.airflow.mean[0])
+        model = (settings.emission * seconds, settings.diffusivity, settings.lifetime, now.belief.cell / 2)
+        return _hit_chances(cells, self._belief, x - origin[0], y - origin[1], wind, *model, self._chances)
+
+    def _choose_step(self, now: Situation, cells: Matrix32) -> None:
+        (x, y, yaw), navigator = now.pose, now.navigator
+        best = -math.inf
+        entropy = -float(self._belief @ np.log(self._belief))
+        for move in range(MOVES):
+            heading = math.tau * (round(yaw / math.tau * MOVES) + move) / MOVES
+            length = min(self.settings.step, navigator.run(x, y, heading))
+            if length > min(0.5 * self.settings.step, navigator.robot.max_speed):
+                goal = x + length * math.cos(heading), y + length * math.sin(heading)
+                gain = self._foresee(now, cells, *goal, self.settings.step / navigator.robot.max_speed)
+                # Their first term: the chance of landing on the source, which would leave no entropy at all.
+                offsets = cells - np.subtract(goal, now.belief.origin).astype(np.float32)[:, None]
+                on_source = float(self._belief[(offsets**2).sum(axis=0) < now.precision**2].sum())
+                gain = on_source * entropy + (1 - on_source) * gain
+                if gain > best:
+                    best, self._route = gain, [goal]
+        # The published searcher knows when it stands on the source; this one knows that it has not declared.
+        offsets = cells - np.subtract((x, y), now.belief.origin).astype(np.float32)[:, None]
+        self._belief[(offsets**2).sum(axis=0) < now.precision**2] *= 0.1
+
+
+@kernel
+def _hit_chances(
+    cells: Matrix32,
+    belief: Vector32,
+    x: float,
+    y: float,
+    wind: float,
+    emitted: float,
+    diffusivity: float,
+    lifetime: float,
+    size: float,
+    chances: Vector32,
+) -> float:
+    """Their three-dimensional rate: R a / r exp(V downwind / 2D) exp(-r / lambda)."""
+    length = math.sqrt(diffusivity * lifetime / (1 + lifetime / (4 * diffusivity)))
+    per_downwind, per_distance = f32(1 / (2 * diffusivity)), f32(1 / length)
+    cos, sin = f32(math.cos(wind)), f32(math.sin(wind))
+    total = hits = doubt = f32(0)
+    for cell in range(len(belief)):
+        dx, dy = f32(x) - cells[0, cell], f32(y) - cells[1, cell]
+        distance = np.sqrt(dx * dx + dy * dy)
+        carried = exp32((dx * cos + dy * sin) * per_downwind - distance * per_distance)
+        chance = f32(1) - exp32(-f32(emitted) * (carried / max(distance, f32(size)) + f32(1e-4)))
+        chances[cell] = min(chance, f32(0.999))
+        total += belief[cell]
+        hits += belief[cell] * chance
+        doubt += belief[cell] * information(chance)
+    return float(information(hits / total) - doubt / total)

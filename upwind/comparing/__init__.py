@@ -1,0 +1,1 @@
+"""Policies and settings compared over paired seeds."""

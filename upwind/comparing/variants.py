@@ -1,0 +1,51 @@
+"""What is compared: every config, with every swept value, under every policy."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from upwind.config import Config, load_config
+from upwind.controller.errors import InputError
+from upwind.yaml_file import parse_yaml
+
+MAX_VARIANTS = 1000
+
+
+class Variant(NamedTuple):
+    scenario: str  # variants of one scenario meet the same sites, seed by seed
+    policy: str
+    config: Config
+
+
+def list_variants(
+    configs: Sequence[str | Path], policies: Sequence[str], sweeps: Sequence[str], overrides: Sequence[str]
+) -> list[Variant]:
+    """A policy reads `name` or `name:key=value,key=value`. A sweep reads `key.path=value,value`."""
+    swept = [_sweep_values(sweep) for sweep in sweeps]
+    choices = itertools.product(
+        dict.fromkeys(configs), itertools.product(*swept), dict.fromkeys(policies or [""])
+    )
+    combinations = list(itertools.islice(choices, MAX_VARIANTS + 1))
+    if len(combinations) > MAX_VARIANTS:
+        raise InputError(f"these configs, sweeps and policies make over {MAX_VARIANTS} combinations")
+    variants = []
+    for source, values, policy in combinations:
+        name, _, options = policy.partition(":")
+        settings = [f"policy.{option}" for option in options.split(",") if option]
+        config = load_config(source, [*overrides, *values, *settings], name or None)
+        variants.append(Variant(" ".join([str(source), *values]), policy or config.policy.name, config))
+    return variants
+
+
+def _sweep_values(sweep: str) -> list[str]:
+    key, _, listed = sweep.partition("=")
+    values = parse_yaml(f"[{listed}]", f"--sweep {sweep}").data
+    if not values:
+        raise InputError(f"--sweep {sweep}: write it as key.path=value,value")
+    written = (
+        yaml.safe_dump([value], default_flow_style=True, width=10**6).strip()[1:-1] for value in values
+    )
+    return [f"{key}={value}" for value in dict.fromkeys(written)]
