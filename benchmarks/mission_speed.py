@@ -21,9 +21,8 @@ SEEDS = range(10_000, 10_020)
 def times_real_time(label, run, items) -> list:
     began = time.perf_counter()
     results = [run(item) for item in items]
-    print(
-        f"{label:34}{sum(result.time_s for result in results) / (time.perf_counter() - began):.0f} x real time"
-    )
+    speed = sum(result.time_s for result in results) / (time.perf_counter() - began)
+    print(f"{label:34}{speed:.0f} x real time")
     return results
 
 

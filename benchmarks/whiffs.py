@@ -35,7 +35,8 @@ def simulated(speed: float, distance: float, *overrides: str) -> tuple[np.ndarra
         f"world.wind={{speed: {speed}, toward_deg: 0, meander_deg: 17}}",
         f"world.plume={{puffs_per_s: {20 * scale}, growth: {0.002 * scale}, diffusivity: {0.003 * scale}}}",
         "sensors.nose.kind=pid",
-        f"world.sensors.nose={{rate_hz: {RATE_HZ}, rise_s: 0.002, recovery_s: 0.002, noise: 0, drift: 0, step: 0}}",
+        f"world.sensors.nose={{rate_hz: {RATE_HZ}, rise_s: 0.002, recovery_s: 0.002, "
+        "noise: 0, drift: 0, step: 0}",
     ]
     config = load_config("default", [*settings, *overrides])
     nose = simulate_sensors(config.sensors, config.world.sensors, build_world(config, 0))[1]

@@ -74,7 +74,8 @@ def weigh(
     for row in range(len(hypotheses)):
         regime = hypotheses[row]
         if row % STRENGTHS == 0:
-            width, gaps, thinning = regime[WIDTH], regime[GAPS], regime[THINNING]
+            width = regime[WIDTH]
+            gaps, thinning = f32(regime[GAPS] * reading.gaps), f32(regime[THINNING] * reading.thinning)
             for cell in range(cells):
                 width2 = blur2 + (width * spreads[cell]) ** 2
                 doubtful2 = width2 + (f32(model.guess_width) * guessed[cell]) ** 2

@@ -14,11 +14,12 @@ from upwind.controller.cells import lay_cells
 from upwind.controller.evidence import FalseAlarms, Tempering
 from upwind.controller.kernels import Matrix, Matrix32, Vector
 from upwind.controller.navigation import Point
-from upwind.controller.perception import Observation
+from upwind.controller.perception import CLEAR_RISE, Observation
 from upwind.controller.samples import Estimate
 
 TRAIL_POINTS = 20
 KNOWN_PLUME_BLURS, KNOWN_PLUME_RAD = 5.0, 0.35  # generous: a stray hit from it would mislead
+STATED_WIND_BLURS = 3.0
 RULED_OUT = 0.05  # of a cell's prior chance
 
 
@@ -36,7 +37,11 @@ class Belief:
         self._mass = self.prior.astype(np.float32)  # by cell; its total is exp(_log_total)
         self._log_total = 0.0
         self._leak_log_odds = 0.0
+        self._noses = noses
+        self._since_whiff_s = math.inf
         self._clean_sites = self._hypotheses[:, hit_model.PRIOR].astype(float)
+        chance, share, strength = self._hypotheses.T[hit_model.STRAY_CHANCE : hit_model.STRENGTH + 1]
+        self._stray_rates = hit_model.stray_rate.py_func(chance, share * strength)  # type: ignore[attr-defined]
         self._false_alarms: defaultdict[str, FalseAlarms] = defaultdict(FalseAlarms)
         self._tempering = Tempering(noses, self.model.scale, max(self.model.reach / 6, self.cell))
         self._trail = np.zeros((TRAIL_POINTS, 4), np.float32)
@@ -52,6 +57,11 @@ class Belief:
     def share_inside(self) -> float:
         """The chance that a leak, if there is one, is within the arena's outline."""
         return float(self._mass[: self._inside].sum()) / math.exp(self._log_total)
+
+    @property
+    def stray_rate(self) -> float:
+        """How often gas is detected that no plume explains, if there is no leak."""
+        return float(self._clean_sites @ self._stray_rates)
 
     def probabilities(self) -> Vector:
         """For each of `centres`, its chance of holding the source, if there is one."""
@@ -78,11 +88,17 @@ class Belief:
         measure_from_trail(self._cells, x, y, self._trail, self._scratch)
         model, hypotheses = self.model, self._hypotheses
         hidden = max(seen.strength - seen.rise, 0.0) if seen.strength else seen.masked
+        self._since_whiff_s += seen.duration_s / self._noses
+        gaps, thinning = hit_model.burstiness(self._since_whiff_s)
+        if seen.rise > CLEAR_RISE:
+            self._since_whiff_s = 0.0
         reading = hit_model.Reading(
             strength=seen.strength,
             rise=seen.rise,
             floor=model.floor + model.masking * hidden,
             blur=seen.blur,
+            gaps=gaps,
+            thinning=thinning,
             noise_chance=self._false_alarms[seen.sensor].chance(seen),
             weight=self._tempering.weight(seen, x, y),
         )
@@ -104,12 +120,11 @@ class Belief:
             ).any()
         )
 
-    def estimate(self) -> Estimate:
+    def estimate(self, wind_measured: bool = True) -> Estimate:
         x, y, radius = summarise(self._cells, self._mass, self._scratch[-1])
-        # 2.45 deviations hold 95 % of a round Gaussian; a cell's is its side over root 12.
-        return Estimate(
-            x + self.origin[0], y + self.origin[1], math.hypot(radius, 2.45 * self.cell / 12**0.5)
-        )
+        # A wind that was only stated biases every observation alike, which no amount of them reveals.
+        bias = 0.0 if wind_measured else STATED_WIND_BLURS * self.model.blur
+        return Estimate(x + self.origin[0], y + self.origin[1], math.hypot(radius, self.cell / 2, bias))
 
     def draw(self, offset: float, out: Matrix32) -> None:
         """Fill each column with a likely hypothesis: its row of the hit model, then x and y from `origin`."""

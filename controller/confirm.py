@@ -8,19 +8,18 @@ import math
 from collections import deque
 
 from upwind.controller.navigation import Point
-from upwind.controller.perception import Observation
+from upwind.controller.perception import CLEAR_RISE, Observation
 from upwind.controller.policies.base import Situation
 from upwind.controller.samples import Command, Estimate
 
-MEMORY = 400  # observations
-CLEAR_RISE = 2.0  # weaker rises may be noise
+MEMORY = 2000  # observations
 
 # Places are complex numbers from the estimate, in multiples of the precision, with the wind toward +1.
 UPWIND_SPOTS = tuple(-cmath.rect(0.9, bearing) for bearing in (-0.6, 0.0, 0.6))
-DOWNWIND_SPOTS = (0.2 + 0j, 0.7 + 0j)
+DOWNWIND_SPOTS = (0.3 + 0j, 1.3 + 0j)
 NEIGHBOURHOOD = 3.0
 UPWIND_FROM = 0.5
-AGAIN_S = 0.0
+BRACKET_S = 45.0  # from the gas before to the gas after, on top of the driving
 
 
 class Confirmation:
@@ -39,7 +38,10 @@ class Confirmation:
         centre, axis = _frame(now, estimate)
         arena, room = now.navigator.arena, now.navigator.keep_out
         reachable = [spot for spot in UPWIND_SPOTS if arena.clearance(*_world(centre + axis * spot)) > room]
+        longest_s = BRACKET_S + 8 * now.precision / now.navigator.robot.max_speed
         unchecked, gas_before, gas_after, checked_t = reachable, False, False, math.inf
+        while self._seen and self._seen[0].t < now.t - longest_s:
+            self._seen.popleft()
         for seen in self._seen:
             place = (complex(seen.x, seen.y) - centre) / axis
             if abs(place) > NEIGHBOURHOOD:
@@ -55,7 +57,7 @@ class Confirmation:
                     gas_before, checked_t = True, seen.t + 5.0
                 gas_after = not unchecked and seen.t > checked_t
         self._unchecked = unchecked if gas_before else []
-        self._route = []
+        self._route = []  # the estimate has moved, so the spots have
         return gas_after
 
     def drive(self, now: Situation, estimate: Estimate) -> Command:
@@ -85,12 +87,9 @@ class Confirmation:
 
 
 def _frame(now: Situation, estimate: Estimate) -> tuple[complex, complex]:
-    wind = complex(*now.airflow.mean) + WIND_NOW * complex(*now.airflow.recent)
+    wind = 2 * complex(*now.airflow.mean) + complex(*now.airflow.recent)
     return complex(estimate.x, estimate.y), cmath.rect(now.precision, cmath.phase(wind))
 
 
 def _world(place: complex) -> Point:
     return place.real, place.imag
-
-
-WIND_NOW = 0.5

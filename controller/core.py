@@ -90,7 +90,7 @@ class Core:
             self.end("area covered" if self.search.covered else self._why_not("the log ended first"))
 
     def _why_not(self, ran_out: str) -> str:
-        return "gas smelt but not located" if self.search.smelt else ran_out
+        return "gas smelt but not located" if self.search.smelt or self.search.stray_gas else ran_out
 
     def _take(self, t: float, samples: Iterable[Sample]) -> None:
         """Poses go first, then wind, since each places what follows."""
@@ -168,7 +168,7 @@ class Core:
         now.t, now.pose = t, pose
         now.navigator.allow_for(POSE_SIGMAS * pose_sigma)
         try:
-            v, w = map(float, self._bumps.escape(t) or search.decide())
+            v, w = map(float, self._bumps.escape(t) or search.decide(self.perception.blind_s))
         except Exception as error:  # a plug-in may raise anything, and the robot must still be stopped
             return self._hold(t, f"the policy raised {error!r}")
         if not math.isfinite(v + w):

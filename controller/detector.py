@@ -27,7 +27,7 @@ SLOWEST_RECOVERY_S = 25.0
 # Typical rise times. They only scale a detection's strength, so a factor of three does little harm.
 RESPONSE_S = {"pid": 0.2, "mox": 2.0, "ndir": 6.0, "electrochemical": 10.0}
 
-NOTHING, MISS, HIT = 0, 1, 2
+NOTHING, VERDICT, SATURATED = range(3)
 
 _STATE = np.dtype(
     [
@@ -69,6 +69,8 @@ class Verdict(NamedTuple):
 
 class Detector:
     def __init__(self, sensor: SensorSettings) -> None:
+        self.saturated_s = 0.0  # how long it has been so
+        self._clear_t = 0.0
         self._sign = -1.0 if sensor.falls_with_gas else 1.0
         self._state = new_record(
             _STATE, response_s=RESPONSE_S[sensor.kind], rose_t=-np.inf, since_rise=KEPT, recovery_rate=1 / 10
@@ -79,15 +81,14 @@ class Detector:
         """Whether it has seen enough to know the noise."""
         return bool(self._state["windows"] >= LEARNING_WINDOWS)
 
-    @property
-    def unit(self) -> float:
-        """The least detectable amount, in the sensor's own units."""
-        return float(self._state["unit"])
-
     def add(self, t: float, value: float) -> Verdict | None:
         """Take a reading. About twice a second it completes a window; a saturated one gives no verdict."""
-        if add_reading(self._state, t, self._sign * value) == NOTHING:
+        outcome = add_reading(self._state, t, self._sign * value)
+        if outcome == SATURATED:
+            self.saturated_s = t - self._clear_t
+        if outcome != VERDICT:
             return None
+        self.saturated_s, self._clear_t = 0.0, t
         return Verdict(*_verdict(self._state))
 
 
@@ -136,7 +137,10 @@ def _note_change(s: State, t: float, change: float) -> None:
     """Learn the converter's step, and how long the sensor holds each value."""
     if change > 0:
         first = s.quantum == 0
-        s.quantum = change if first else min(s.quantum, change)
+        small, large = (change, change) if first else (min(s.quantum, change), max(s.quantum, change))
+        # Changes that are not whole multiples of each other come from a finer step, or from none.
+        left_over = abs(large - small * round(large / small)) if large < 6 * small else 0.0
+        s.quantum = left_over if left_over > 0.2 * small else small
         held_s = min(t - s.changed_t, MAX_HOLD_S)
         if not first:
             s.refresh_s = min(held_s, 1.02 * s.refresh_s) if s.refresh_s > 0 else held_s
@@ -199,7 +203,7 @@ def _close_window(s: State) -> int:
     if s.level[0] < s.baseline or not in_gas:
         following_s = 2.0 if s.level[0] < s.baseline - _noise(s, 0) else 15.0
         s.baseline += (s.level[0] - s.baseline) * (1 - math.exp(-elapsed / following_s))
-    return NOTHING if saturated else HIT if amount > 0 else MISS
+    return SATURATED if saturated else VERDICT
 
 
 @inlined

@@ -7,12 +7,12 @@ from upwind.controller.perception import Observation
 
 # An observation counts for the part of a correlation time or length that it adds: a miss since the last
 # window, and a detection since the last detection.
-MISS_WEIGHT, MISS_S, MISS_M = 0.66, 0.78, 2.25
-HIT_WEIGHT, HIT_S, HIT_M = 0.77, 0.33, 0.5
+MISS_WEIGHT, MISS_S, MISS_M = 0.56, 0.25, 1.69
+HIT_WEIGHT, HIT_S, HIT_M = 0.92, 0.22, 1.73
 # The model's error at one spot never averages out, so a spot's evidence grows only as a logarithm of time.
-SPOT_S = 8.79
+SPOT_S = 13.2
 FRESH_AFTER_M = 30.0
-NOISE_FACTOR = 1.39
+NOISE_FACTOR = 2.09
 
 
 class FalseAlarms:

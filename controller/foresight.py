@@ -93,7 +93,7 @@ def score_path(
             chances = f32(look.chances_per_s * step / look.speed)
             floor = model.floor + model.masking * look.masked * math.exp(-seconds / RECOVERY_S)
             floor = f32(floor**model.sharpness)
-            total = hits = doubt = distance = f32(0)
+            total = hits = found = doubt = distance = f32(0)
             for draw in range(count):
                 dx, dy = middle_x - draws[-2, draw], middle_y - draws[-1, draw]
                 downwind = max(dx * wind_x + dy * wind_y, f32(0))
@@ -105,13 +105,15 @@ def score_path(
                 present = presence(model, draws[GAPS, draw], draws[THINNING, draw], downwind, z2 * f32(1.5))
                 diluted = dilution(model, draws[DECAY, draw], draws[FALLOFF, draw], log_far, f32(0.5))
                 each = present * np.sqrt(plume2 / band2) / (f32(1) + floor * weakness[draw] * diluted)
-                chance = f32(1) - exp32(-chances * (each + stray[draw]))
+                missed = exp32(-chances * each)
+                chance = f32(1) - missed / (f32(1) + chances * stray[draw])
                 total += unseen[draw]
                 hits += unseen[draw] * chance
                 doubt += unseen[draw] * information(chance)
-                unseen[draw] *= f32(1) - chance
+                found += unseen[draw] * (f32(1) - missed)
+                unseen[draw] *= missed
                 distance += _distance(draws, draw, f32(x), f32(y), look.near)
-            gain += (total * information(hits / (total + f32(1e-9))) - doubt + look.finding * hits) / count
+            gain += (total * information(hits / (total + f32(1e-9))) - doubt + look.finding * found) / count
             nearer_s = (start_distance - distance) / count / look.speed
             score = (gain + look.progress * nearer_s) / (seconds + look.overhead_s)
             if score > best:

@@ -4,9 +4,11 @@ A hypothesis is a source position, a strength and one of a few regimes. Gas that
 at distance d = (r + core) / (reach + core). Its plume's deviation is hypot(blur, width r d^-narrowing), and
 the nose is z such deviations from its axis. Then
 
-    a whiff is present with chance    1 / ((1 + gaps + thinning r / reach) (1 + (z^2 / edge)^2))
-    its strength is log-logistic      P(above a) = 1 / (1 + (a d^decay / strength)^sharpness (1 + falloff z^2))
+    a whiff is present with chance   1 / ((1 + gaps + thinning r / reach) (1 + (z^2 / edge)^2))
+    its level m is given by          m^sharpness = (strength d^-decay)^sharpness / (1 + falloff z^2)
+    it clears the nose's floor with  1 / (1 + (floor / m)^sharpness)
 
+and what is then measured is log-logistic, with median^sharpness = m^sharpness + typical floor^sharpness.
 Stray gas, which scales with the source, and sensor noise, which does not, can cause a rise anywhere.
 docs/method.md says how the figures were fitted.
 """
@@ -22,18 +24,21 @@ from upwind.controller.kernels import Vector32, inlined
 WIDTH, DECAY, GAPS, THINNING, FALLOFF, STRAY_CHANCE, STRAY_SHARE, STRENGTH, PRIOR = range(9)
 REGIMES = np.array(
     [
-        [0.12, 0.74, 0.95, 0.26, 2.8, 0.0041, 0.029, 1.38, 0.21],
-        [0.12, 0.79, 0.2, 0.24, 8.87, 0.0043, 0.014, 0.9, 0.2],
-        [0.13, 0.25, 4.41, 0.14, 1.01, 0.009, 0.052, 1.72, 0.16],
-        [0.17, 1.03, 0.46, 0.12, 7.84, 0.0013, 0.0028, 0.8, 0.08],
-        [0.13, 0.83, 0.23, 0.13, 3.19, 0.0027, 0.017, 1.17, 0.16],
-        [0.27, 0.25, 0.41, 0.35, 9.84, 0.0098, 0.021, 1.01, 0.086],
-        [0.03, 3.41, 0.28, 3.71, 0.79, 0.14, 0.51, 1.79, 0.056],
-        [0.15, 0.26, 0.82, 0.24, 0.8, 0.15, 0.011, 1.36, 0.048],
+        [0.14, 0.51, 2.19, 1.34, 0.74, 0.0099, 0.079, 0.96, 0.16],
+        [0.14, 0.81, 0.23, 0.61, 1.38, 0.009, 0.046, 1.33, 0.16],
+        [0.085, 0.27, 4.56, 0.00046, 1.1, 0.0044, 0.052, 1.0, 0.11],
+        [0.51, 0.9, 0.51, 2.49, 4.04, 0.0011, 0.0001, 2.12, 0.089],
+        [0.11, 0.79, 0.25, 0.85, 2.22, 0.0074, 0.059, 0.85, 0.16],
+        [0.049, 0.25, 0.33, 0.087, 5.29, 0.0094, 0.055, 0.91, 0.068],
+        [0.03, 3.37, 0.39, 12.1, 1.12, 0.1, 0.64, 1.69, 0.062],
+        [0.15, 0.25, 1.33, 0.65, 0.24, 0.11, 0.014, 1.39, 0.046],
+        [0.06, 2.26, 5.12, 0.73, 5.63, 0.0, 0.0002, 0.93, 0.14],
     ]
 )
-STRENGTH_STEPS = np.geomspace(1, 254, 7)
-STRENGTHS = 7
+STRENGTH_STEPS = np.geomspace(1, 1438, 8)
+STRENGTHS = 8
+SHRINK_POWER = 0.3  # of a small site's size, by which the short lengths shrink
+CELL_BLUR = 0.2  # of a cell's side
 
 
 class Reading(NamedTuple):
@@ -45,6 +50,8 @@ class Reading(NamedTuple):
     blur: float = 0.0
     noise_chance: float = 0.0
     weight: float = 1.0
+    gaps: float = 1.0  # factors on the regimes', from `burstiness`
+    thinning: float = 1.0
 
 
 class HitModel(NamedTuple):
@@ -52,19 +59,19 @@ class HitModel(NamedTuple):
 
     reach: float = 3.0
     scale: float = 1.0  # of the lengths over which evidence is correlated
-    core: float = 0.72
-    blur: float = 0.13
-    motion_blur: float = 0.51  # share of an observation's own blur that counts
-    guess_width: float = 0.3  # rad added where the wind was not recorded
-    narrowing: float = 0.2
-    edge: float = 2.79
-    sharpness: float = 2.77
-    floor: float = 0.96  # the least whiff that is sure to be seen,
+    core: float = 0.69
+    blur: float = 0.11
+    motion_blur: float = 0.14  # share of an observation's own blur that counts
+    guess_width: float = 0.46  # rad added where the wind was not recorded
+    narrowing: float = 0.19
+    edge: float = 3.25
+    sharpness: float = 2.71
+    floor: float = 0.75  # the least whiff that is sure to be seen,
     masking: float = 0.32  # and how that grows during recovery
     stray_sharpness: float = 3.0
-    typical: float = 37.0  # a detected whiff's median is hypot-like in the plume's and this many floors
-    noise_size: float = 1.15
-    noise_sharpness: float = 3.0
+    typical: float = 40.0
+    noise_size: float = 1.32
+    noise_sharpness: float = 3.3
 
     @classmethod
     def for_site(cls, diagonal: float, cell: float) -> "HitModel":
@@ -79,8 +86,18 @@ class HitModel(NamedTuple):
         )
 
 
-SHRINK_POWER = 0.3
-CELL_BLUR = 0.2
+# Whiffs come in bursts. Each row: a time in seconds, and how much rarer a gap is within it of the last whiff,
+# near the source and far from it.
+BURSTS = ((0.93, 19.1, 16.4), (4.95, 0.64, 1.81))
+
+
+def burstiness(since_whiff_s: float) -> tuple[float, float]:
+    """The factors on gaps and on thinning."""
+    gaps = thinning = 1.0
+    for seconds, near, far in BURSTS:
+        recency = math.exp(-since_whiff_s / seconds)
+        gaps, thinning = gaps / near**recency, thinning / far**recency
+    return gaps, thinning
 
 
 def hypotheses() -> np.ndarray:

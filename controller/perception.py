@@ -11,6 +11,7 @@ from upwind.controller.samples import Gas, Wind
 from upwind.controller.settings import ControllerSettings
 
 LEARN_BEFORE_WARM_S = 10.0  # noise is learnt over the end of the warm-up; earlier readings mean nothing
+CLEAR_RISE = 2.0  # a weaker one may well be noise
 MAX_POSE_GAP_S = 2.5
 TRANSPORT_S = 0.1  # gas takes a moment to get through a sensor's cap
 
@@ -49,6 +50,11 @@ class Perception:
     @property
     def warm(self) -> bool:
         return all(nose.warm for nose in self._noses.values())
+
+    @property
+    def blind_s(self) -> float:
+        """How long every nose has been saturated."""
+        return min(nose.detector.saturated_s for nose in self._noses.values())
 
     def is_warm(self, nose: str) -> bool:
         return self._noses[nose].warm

@@ -11,16 +11,20 @@ from upwind.controller.perception import Observation
 from upwind.controller.policies import POLICIES
 from upwind.controller.policies.base import Situation
 from upwind.controller.samples import STOP, Command, Estimate
+from upwind.controller.saturation import Retreat
 from upwind.controller.settings import ControllerSettings
 
+# Chances of a leak
 SURE_OF_LEAK = 0.999
 SMELT = 0.9
-DECLARE = 1.0
-ENTER = 3.0
-LEAVE = 4.0
-RETRY_S = 10.0
-PATIENCE = 15.0
-CLEAN = 0.01  # the chance of a leak below which the site counts as covered
+CLEAN = 0.01  # below this, inside the arena, the site counts as covered
+STRAY_RATE = 0.04  # of observations
+
+# In multiples of the precision: the radius95 at which confirming begins and ends, and the path it may take.
+BEGIN_CONFIRMING = 3.0
+END_CONFIRMING = 4.0
+CONFIRMING_PATH = 15.0
+RETRY_S = 10.0  # for the policy, after confirming has come to nothing
 
 
 def default_precision(diagonal: float) -> float:
@@ -39,31 +43,35 @@ class Search:
         self.confirming = False
         self._confirmation = Confirmation()
         self._give_up_t = self._retry_t = -math.inf
+        self._retreat = Retreat()
         self._estimate: Estimate | None = None
 
     @property
     def estimate(self) -> Estimate:
         """In the pose's frame, as if the pose were exact."""
         if self._estimate is None:
-            self._estimate = self.belief.estimate()
+            self._estimate = self.belief.estimate(self.now.airflow.measured)
         return self._estimate
 
     @property
     def located(self) -> bool:
         """Whether the belief alone would place a source."""
         sure = self.belief.leak_probability > SURE_OF_LEAK and self.belief.share_inside > 0.9
-        return sure and self.estimate.radius95 <= DECLARE * self.precision
+        return sure and self.estimate.radius95 <= self.precision
 
     @property
     def smelt(self) -> bool:
         return self.belief.leak_probability > SMELT
 
     @property
+    def stray_gas(self) -> bool:
+        """Whether there is much gas about that fits no one source. Such a site is not clean."""
+        return self.belief.leak_probability < SMELT and self.belief.stray_rate > STRAY_RATE
+
+    @property
     def covered(self) -> bool:
-        return (
-            self.belief.leak_probability < 0.1
-            and self.belief.leak_probability * self.belief.share_inside < CLEAN
-        )
+        leak = self.belief.leak_probability
+        return leak < 1 - SMELT and leak * self.belief.share_inside < CLEAN and not self.stray_gas
 
     def observe(self, seen: Observation) -> None:
         self.belief.update(seen, self.now.airflow)
@@ -71,26 +79,32 @@ class Search:
         self._confirmation.remember(seen)
         self._estimate = None
 
-    def decide(self) -> Command:
+    def decide(self, blind_s: float) -> Command:
         now = self.now
         if now.observations:
             self._review()
         if self.found:
             return STOP
+        if retreat := self._retreat.drive(now, blind_s):
+            return retreat
         if self.confirming:
             return self._confirmation.drive(now, self.estimate)
         return self.policy.decide(now)
 
     def _review(self) -> None:
-        now, estimate = self.now, self.estimate
-        if not self.smelt or estimate.radius95 > (LEAVE if self.confirming else ENTER) * self.precision:
+        now, robot = self.now, self.now.navigator.robot
+        widest = (END_CONFIRMING if self.confirming else BEGIN_CONFIRMING) * self.precision
+        if not self.smelt or self.estimate.radius95 > widest:
             self.confirming = False
             return
-        self.found = self._confirmation.passed(now, estimate) and self.located
-        if now.t > self._give_up_t and self.confirming:
-            self.confirming, self._retry_t = False, now.t + RETRY_S
-        elif not self.confirming and now.t >= self._retry_t and self.belief.share_inside > 0.5:
-            robot = now.navigator.robot
-            way_s = (math.dist(now.pose[:2], estimate[:2]) + PATIENCE * self.precision) / robot.max_speed
-            self.confirming, self._give_up_t = True, now.t + way_s + 2 * math.tau / robot.max_turn_rate
+        self.found = self._confirmation.passed(now, self.estimate) and self.located
+        distance = math.dist(now.pose[:2], self.estimate[:2])
+        if self.confirming:
+            if now.t > self._give_up_t:
+                self.confirming, self._retry_t = False, now.t + RETRY_S
+        elif (
+            now.t >= self._retry_t and self.belief.share_inside > 0.5 and (distance < widest or self.located)
+        ):
+            driving_s = (distance + CONFIRMING_PATH * self.precision) / robot.max_speed
+            self.confirming, self._give_up_t = True, now.t + driving_s + 2 * math.tau / robot.max_turn_rate
             self._confirmation.begin()

@@ -16,21 +16,17 @@ from upwind.controller.policies.base import Policy, Situation
 from upwind.controller.samples import Command
 from upwind.controller.schema import NonNegative, Settings
 
-DRAWS = 384
+DRAWS = 384  # hypotheses on which paths are judged
 HEADINGS = 16
-REPLAN_S = 1.0
-EXPLORE_REPLAN_S = 3.0
+GOALS = 8  # routes round obstacles, each to just downwind of a likely source
+LEGS = 12.0  # across the arena's diagonal
+REPLAN_S, EXPLORING_REPLAN_S = 1.0, 3.0
+LOYALTY = 0.08  # the present path's advantage, against dithering
 OVERHEAD_S = 5.0
-EXPLORE_OVERHEAD = 0.0
-CHANCES_PER_S = 1.0
-STICK = 0.08
-LEGS = 12.0
-NEAR = 1.5
-MASK = 1.0
-MEANDER = 0.7
+CHANCES_PER_S = 2.0
+NEAR = 1.5  # times the precision
+MEANDER = 0.7  # the share of it that counts, since the wind changes less within one path
 FINDING = 3.0
-GOALS = 8
-EXPLORE_PROGRESS = 0.0
 
 
 class InfotaxisSettings(Settings):
@@ -56,14 +52,13 @@ class Infotaxis(Policy):
         if now.t >= self._replan_t or not self._route or any(seen.strength for seen in now.observations):
             smelt = max(2 * now.belief.leak_probability - 1, 0.0)
             self._route = self._plan(now, smelt)
-            self._replan_t = now.t + (REPLAN_S if smelt > 0.3 else EXPLORE_REPLAN_S) - 1e-6
+            self._replan_t = now.t + (REPLAN_S if smelt > 0.3 else EXPLORING_REPLAN_S) - 1e-6
             command = now.navigator.follow(now.pose, self._route)
         return command
 
     def _plan(self, now: Situation, smelt: float) -> list[Point]:
         belief, robot, (x, y, yaw) = now.belief, now.navigator.robot, now.pose
         belief.draw(self._rng.random(), self._draws)
-        diagonal = now.navigator.arena.diagonal
         look = Outlook(
             x=x - belief.origin[0],
             y=y - belief.origin[1],
@@ -72,48 +67,37 @@ class Infotaxis(Policy):
             turn_rate=robot.max_turn_rate,
             wind=math.atan2(now.airflow.mean[1], now.airflow.mean[0]),
             meander=MEANDER * now.airflow.meander,
-            masked=MASK * self._masked,
-            longest_leg=max(diagonal / LEGS, robot.max_speed),
-            chances_per_s=float(CHANCES_PER_S),
-            overhead_s=OVERHEAD_S + (1 - smelt) * EXPLORE_OVERHEAD * diagonal / robot.max_speed,
-            progress=self.settings.progress * smelt + EXPLORE_PROGRESS,
+            masked=self._masked,
+            longest_leg=max(now.navigator.arena.diagonal / LEGS, robot.max_speed),
+            chances_per_s=CHANCES_PER_S,
+            overhead_s=OVERHEAD_S,
+            progress=self.settings.progress * smelt,
             near=NEAR * now.precision,
             finding=FINDING * (1 - smelt),
         )
         best, chosen = -math.inf, []
-        for path in self._candidates(now, look.wind, smelt):
+        for path in self._candidates(now, look.wind):
             score, length = score_path(
                 self._draws, self._scratch, belief.model, look, np.array(path) - belief.origin
             )
             if path is self._route:
-                score += STICK * abs(score)
+                score += LOYALTY * abs(score)
             if score > best:
                 best, chosen = score, _cut((x, y), path, max(length, robot.max_speed))
         return chosen
 
-    def _candidates(self, now: Situation, wind: float, smelt: float) -> Iterator[list[Point]]:
+    def _candidates(self, now: Situation, wind: float) -> Iterator[list[Point]]:
         navigator, here = now.navigator, now.pose[:2]
         shortest = min(0.6 * navigator.robot.max_speed, 0.1 * navigator.arena.diagonal)
-
-        def end_of_run(start: Point, heading: float, share: float = 1.0) -> list[Point]:
-            run = share * navigator.run(*start, heading)
-            return (
-                [(start[0] + run * math.cos(heading), start[1] + run * math.sin(heading))]
-                if run > shortest
-                else []
-            )
-
         if self._route and math.dist(here, self._route[-1]) > shortest:
             yield self._route
         twist = self._rng.uniform(-0.5, 0.5)
         for index in range(HEADINGS):
             heading = wind + math.tau * (index + twist) / HEADINGS
-            if first := end_of_run(here, heading):
-                yield first
+            if (run := navigator.run(*here, heading)) > shortest:
+                yield [(here[0] + run * math.cos(heading), here[1] + run * math.sin(heading))]
         if len(navigator.corners):
-            sources = (
-                self._draws[-2:, [self._rng.randrange(DRAWS) for _ in range(GOALS)]].T + now.belief.origin
-            )
+            sources = self._draws[-2:, self._rng.sample(range(DRAWS), GOALS)].T + now.belief.origin
             behind = now.precision * np.array([math.cos(wind), math.sin(wind)])
             goals = [navigator.nearest_drivable(*point) for point in (sources + behind).tolist()]
             yield from (route for route in navigator.routes(here, goals) if route[1:])

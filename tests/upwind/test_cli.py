@@ -90,6 +90,7 @@ def watch(controller, tick):
         event.register("numba:compiler_lock", recorder)
 
 recorder = event.RecordingListener()
-print(upwind.simulate(upwind.load_config("field-obstacles"), 1, watch=watch).time_s > 10, len(recorder.buffer))
+result = upwind.simulate(upwind.load_config("field-obstacles"), 1, watch=watch)
+print(result.time_s > 10, len(recorder.buffer))
 """
     assert run_python(code).split() == ["True", "0"]
