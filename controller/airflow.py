@@ -21,6 +21,7 @@ class Airflow:
 
     def __init__(self, steady: SteadyWind | None) -> None:
         self.measured = False
+        self.stated = steady is not None
         self.mean = self.recent = (0.0, 0.0)
         if steady:
             speed, toward = steady.speed or ASSUMED_SPEED, math.radians(steady.toward_deg)

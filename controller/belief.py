@@ -19,8 +19,8 @@ from upwind.controller.samples import Estimate
 
 TRAIL_POINTS = 20
 KNOWN_PLUME_BLURS, KNOWN_PLUME_RAD = 5.0, 0.35  # generous: a stray hit from it would mislead
-STATED_WIND_BLURS = 3.0
-RULED_OUT = 0.05  # of a cell's prior chance
+MODEL_BLURS, STATED_WIND_BLURS = 2.0, 3.0
+DOUBT = 2.5  # nats
 
 
 class Belief:
@@ -38,7 +38,7 @@ class Belief:
         self._log_total = 0.0
         self._leak_log_odds = 0.0
         self._noses = noses
-        self._since_whiff_s = math.inf
+        self.since_whiff_s = math.inf
         self._clean_sites = self._hypotheses[:, hit_model.PRIOR].astype(float)
         chance, share, strength = self._hypotheses.T[hit_model.STRAY_CHANCE : hit_model.STRENGTH + 1]
         self._stray_rates = hit_model.stray_rate.py_func(chance, share * strength)  # type: ignore[attr-defined]
@@ -76,9 +76,18 @@ class Belief:
         return np.asarray(np.append(self.probabilities(), 0.0)[nearest])
 
     def ruled_out(self) -> float:
-        """The share of the arena where a leak has become 20 times less likely than it was."""
-        against_prior = 2 * self.leak_probability * self.probabilities() / self.prior
-        return float(np.mean(against_prior[: self._inside] < RULED_OUT))
+        """The share of the arena where a weak leak would have been smelt by now."""
+        row, prior = hit_model.WEAK_LEAK, self.prior[: self._inside]
+        against_none = self._log_weights[row, : self._inside] - self._log_total + self._leak_log_odds
+        unseen = np.exp(np.minimum(against_none - np.log(self._hypotheses[row, hit_model.PRIOR] * prior), 0))
+        return float(1 - unseen @ prior / prior.sum())
+
+    def doubt(self, x: float, y: float, radius: float) -> None:
+        """Make a source near a place less likely: it was looked for there, and there was no gas."""
+        near = np.hypot(*(self.centres - (x, y)).T) < radius
+        self._log_weights[:, near] -= DOUBT
+        self._mass[near] *= math.exp(-DOUBT)
+        self._log_total = math.log(self._mass.sum(dtype=float))
 
     def update(self, seen: Observation, airflow: Airflow) -> None:
         x, y = seen.x - self.origin[0], seen.y - self.origin[1]
@@ -88,10 +97,10 @@ class Belief:
         measure_from_trail(self._cells, x, y, self._trail, self._scratch)
         model, hypotheses = self.model, self._hypotheses
         hidden = max(seen.strength - seen.rise, 0.0) if seen.strength else seen.masked
-        self._since_whiff_s += seen.duration_s / self._noses
-        gaps, thinning = hit_model.burstiness(self._since_whiff_s)
+        self.since_whiff_s += seen.duration_s / self._noses
+        gaps, thinning = hit_model.burstiness(self.since_whiff_s)
         if seen.rise > CLEAR_RISE:
-            self._since_whiff_s = 0.0
+            self.since_whiff_s = 0.0
         reading = hit_model.Reading(
             strength=seen.strength,
             rise=seen.rise,
@@ -120,11 +129,13 @@ class Belief:
             ).any()
         )
 
-    def estimate(self, wind_measured: bool = True) -> Estimate:
+    def estimate(self, airflow: Airflow) -> Estimate:
         x, y, radius = summarise(self._cells, self._mass, self._scratch[-1])
-        # A wind that was only stated biases every observation alike, which no amount of them reveals.
-        bias = 0.0 if wind_measured else STATED_WIND_BLURS * self.model.blur
-        return Estimate(x + self.origin[0], y + self.origin[1], math.hypot(radius, self.cell / 2, bias))
+        # The model's own error, and that of a wind that was only stated, is alike in every observation.
+        bias = (MODEL_BLURS if airflow.measured else STATED_WIND_BLURS) * self.model.blur
+        if not (airflow.measured or airflow.stated):
+            bias = self.model.reach  # the gas may have come from any side
+        return Estimate(x + self.origin[0], y + self.origin[1], math.hypot(radius, 0.6 * self.cell, bias))
 
     def draw(self, offset: float, out: Matrix32) -> None:
         """Fill each column with a likely hypothesis: its row of the hit model, then x and y from `origin`."""

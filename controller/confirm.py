@@ -19,13 +19,14 @@ UPWIND_SPOTS = tuple(-cmath.rect(0.9, bearing) for bearing in (-0.6, 0.0, 0.6))
 DOWNWIND_SPOTS = (0.3 + 0j, 1.3 + 0j)
 NEIGHBOURHOOD = 3.0
 UPWIND_FROM = 0.5
-BRACKET_S = 45.0  # from the gas before to the gas after, on top of the driving
+MEMORY_S = 60.0  # on top of the time that the driving takes
+SHORTEST_S = 4.0  # from the gas before to the gas after
 
 
 class Confirmation:
     def __init__(self) -> None:
         self._seen: deque[Observation] = deque(maxlen=MEMORY)
-        self._unchecked: list[complex] = []
+        self._upwind_wanted = False
         self._spots: list[complex] = []
         self._was_upwind = False
         self._route: list[Point] = []
@@ -33,32 +34,34 @@ class Confirmation:
     def remember(self, seen: Observation) -> None:
         self._seen.append(seen)
 
-    def passed(self, now: Situation, estimate: Estimate) -> bool:
-        """Judged on all recent observations, whoever chose the path."""
+    def brackets(self, now: Situation, estimate: Estimate) -> int:
+        """How often the check has lately been passed in a row, whoever chose the path."""
         centre, axis = _frame(now, estimate)
         arena, room = now.navigator.arena, now.navigator.keep_out
         reachable = [spot for spot in UPWIND_SPOTS if arena.clearance(*_world(centre + axis * spot)) > room]
-        longest_s = BRACKET_S + 8 * now.precision / now.navigator.robot.max_speed
-        unchecked, gas_before, gas_after, checked_t = reachable, False, False, math.inf
-        while self._seen and self._seen[0].t < now.t - longest_s:
+        while (
+            self._seen
+            and self._seen[0].t < now.t - MEMORY_S - 16 * now.precision / now.navigator.robot.max_speed
+        ):
             self._seen.popleft()
+        passed, opened_t, unchecked = 0, math.inf, reachable
         for seen in self._seen:
             place = (complex(seen.x, seen.y) - centre) / axis
             if abs(place) > NEIGHBOURHOOD:
                 continue
             if -place.real > max(UPWIND_FROM, 0.8 * abs(place.imag)):
                 if seen.rise > CLEAR_RISE:
-                    unchecked, gas_after = reachable, False
-                elif gas_before and unchecked:
+                    passed, unchecked = 0, reachable
+                elif opened_t < seen.t:
                     nearest = min(UPWIND_SPOTS, key=lambda spot: abs(place / abs(place) - spot))
-                    unchecked, checked_t = [spot for spot in unchecked if spot != nearest], seen.t
+                    unchecked = [spot for spot in unchecked if spot != nearest]
             elif seen.rise > CLEAR_RISE and place.real > -UPWIND_FROM:
-                if not gas_before:
-                    gas_before, checked_t = True, seen.t + 5.0
-                gas_after = not unchecked and seen.t > checked_t
-        self._unchecked = unchecked if gas_before else []
+                if not unchecked and seen.t > opened_t + SHORTEST_S:
+                    passed, opened_t, unchecked = passed + 1, seen.t, reachable
+                opened_t = min(opened_t, seen.t)
+        self._upwind_wanted = bool(unchecked) and opened_t < math.inf
         self._route = []  # the estimate has moved, so the spots have
-        return gas_after
+        return passed
 
     def drive(self, now: Situation, estimate: Estimate) -> Command:
         """Visit the upwind spots and the downwind ones in turn."""
@@ -83,7 +86,7 @@ class Confirmation:
 
     def begin(self) -> None:
         """Start with the side that is still wanted."""
-        self._spots, self._route, self._was_upwind = [], [], not self._unchecked
+        self._spots, self._route, self._was_upwind = [], [], not self._upwind_wanted
 
 
 def _frame(now: Situation, estimate: Estimate) -> tuple[complex, complex]:

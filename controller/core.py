@@ -176,7 +176,7 @@ class Core:
         self._fault_began_t = None
         if search.found:
             self.status, self.reason = "found", None
-        elif search.covered:
+        elif now.observations and search.covered:
             self.end("area covered")
         else:
             self.status, self.reason = "confirming" if search.confirming else "searching", None

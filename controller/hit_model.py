@@ -37,6 +37,7 @@ REGIMES = np.array(
 )
 STRENGTH_STEPS = np.geomspace(1, 1438, 8)
 STRENGTHS = 8
+WEAK_LEAK = 4 * STRENGTHS + 1  # the hypothesis by which coverage is judged: a plain plume, twice detectable
 SHRINK_POWER = 0.3  # of a small site's size, by which the short lengths shrink
 CELL_BLUR = 0.2  # of a cell's side
 

@@ -17,13 +17,16 @@ from upwind.controller.settings import ControllerSettings
 # Chances of a leak
 SURE_OF_LEAK = 0.999
 SMELT = 0.9
-CLEAN = 0.01  # below this, inside the arena, the site counts as covered
+CLEAN = 0.08  # below this, the site counts as clean once this share of it is ruled out:
+COVERED = 0.97
 STRAY_RATE = 0.04  # of observations
 
 # In multiples of the precision: the radius95 at which confirming begins and ends, and the path it may take.
 BEGIN_CONFIRMING = 3.0
 END_CONFIRMING = 4.0
-CONFIRMING_PATH = 15.0
+CONFIRMING_PATH = 20.0
+SHARP = 0.6  # with a radius95 below this, one bracket is enough
+BARREN_S = 25.0  # without gas for this long, confirming has shown the estimate wrong
 RETRY_S = 10.0  # for the policy, after confirming has come to nothing
 
 
@@ -50,7 +53,7 @@ class Search:
     def estimate(self) -> Estimate:
         """In the pose's frame, as if the pose were exact."""
         if self._estimate is None:
-            self._estimate = self.belief.estimate(self.now.airflow.measured)
+            self._estimate = self.belief.estimate(self.now.airflow)
         return self._estimate
 
     @property
@@ -70,8 +73,8 @@ class Search:
 
     @property
     def covered(self) -> bool:
-        leak = self.belief.leak_probability
-        return leak < 1 - SMELT and leak * self.belief.share_inside < CLEAN and not self.stray_gas
+        belief = self.belief
+        return belief.leak_probability < CLEAN and not self.stray_gas and belief.ruled_out() > COVERED
 
     def observe(self, seen: Observation) -> None:
         self.belief.update(seen, self.now.airflow)
@@ -97,11 +100,17 @@ class Search:
         if not self.smelt or self.estimate.radius95 > widest:
             self.confirming = False
             return
-        self.found = self._confirmation.passed(now, self.estimate) and self.located
+        beyond_doubt = now.airflow.measured and self.estimate.radius95 < SHARP * self.precision
+        self.found = (
+            self._confirmation.brackets(now, self.estimate) >= (1 if beyond_doubt else 2) and self.located
+        )
         distance = math.dist(now.pose[:2], self.estimate[:2])
         if self.confirming:
             if now.t > self._give_up_t:
                 self.confirming, self._retry_t = False, now.t + RETRY_S
+                if self.belief.since_whiff_s > BARREN_S:
+                    self.belief.doubt(*self.estimate[:2], 1.5 * self.precision)
+                    self._estimate = None
         elif (
             now.t >= self._retry_t and self.belief.share_inside > 0.5 and (distance < widest or self.located)
         ):

@@ -26,11 +26,12 @@ OVERHEAD_S = 5.0
 CHANCES_PER_S = 2.0
 NEAR = 1.5  # times the precision
 MEANDER = 0.7  # the share of it that counts, since the wind changes less within one path
+LOST_S = 45.0  # the longer since the last whiff, the less the belief is worth heading for
 FINDING = 3.0
 
 
 class InfotaxisSettings(Settings):
-    progress: NonNegative = 0.03  # nats that a second's travel straight at a sure source is worth
+    progress: NonNegative = 0.07  # nats that a second's travel straight at a sure source is worth
 
 
 class Infotaxis(Policy):
@@ -71,7 +72,7 @@ class Infotaxis(Policy):
             longest_leg=max(now.navigator.arena.diagonal / LEGS, robot.max_speed),
             chances_per_s=CHANCES_PER_S,
             overhead_s=OVERHEAD_S,
-            progress=self.settings.progress * smelt,
+            progress=self.settings.progress * smelt / (1 + belief.since_whiff_s / LOST_S),
             near=NEAR * now.precision,
             finding=FINDING * (1 - smelt),
         )

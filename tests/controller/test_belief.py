@@ -89,7 +89,7 @@ def test_radius95_holds_what_it_says(history):
     belief = Belief(ARENA, noses=1)
     for observation in history:
         belief.update(observation, EAST)
-    x, y, radius = belief.estimate()
+    x, y, radius = belief.estimate(EAST)
     distances, chances = np.hypot(*(belief.centres - (x, y)).T), belief.probabilities()
     assert chances[distances <= radius].sum() >= 0.9499
     assert chances[distances <= radius - belief.cell].sum() < 0.95
@@ -108,7 +108,7 @@ def test_standing_still_for_hours_does_not_make_it_sure():
     belief = Belief(ARENA, noses=1)
     for index in range(5000):
         belief.update(seen(9, 4, 20.0 * (index % 2))._replace(travel=0.0), EAST)
-    assert belief.estimate().radius95 > 0.75
+    assert belief.estimate(EAST).radius95 > 0.75
 
 
 def test_draws_follow_the_belief():
