@@ -18,6 +18,7 @@ from upwind.hardware.watchdog import Watchdog
 
 BASE_LINK = "base link"  # the source of a silent base's fault; its driver's own faults come from `base`
 CRAWL_SPEED = 0.15  # m/s; while the heading is unknown the fence cannot tell which way is out
+WATCHFUL_RATE_HZ = 5.0  # a slower loop would notice a silent gas or wind sensor too late
 RECKONING_PERIOD_S = 0.05  # of poses from a base without odometry
 
 
@@ -60,7 +61,8 @@ class Rig:
         self._localiser = Localiser(plan.robot.start, mounts, self._motion)
         self._reckoned_at: float | None = None
         self._crawling = False
-        self._watchdogs = {BASE_LINK: Watchdog(), **self._localiser.watchdogs}
+        watched = [BASE_LINK, *(plan.sensors if plan.rate_hz < WATCHFUL_RATE_HZ else ())]
+        self._watchdogs = {name: Watchdog() for name in watched} | self._localiser.watchdogs
         self._throttle = Throttle(plan.rate_hz, self.base.command_period_s if self.base else 0.0)
 
     def _add_sensor(self, name: str, kind: type[Driver], settings: PortSettings) -> None:
@@ -161,6 +163,8 @@ class Rig:
             if self._odometry and (travel := self._odometry.update(reading)):
                 self._move(reading.t, travel)
         elif not isinstance(reading, GeoFix):
+            if watchdog := self._watchdogs.get(reading.sensor):
+                watchdog.feed(reading.t)
             self._emit(reading)
 
     def _move(self, t: float, travel: Travel) -> None:

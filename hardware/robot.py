@@ -38,6 +38,16 @@ EXIT_TIMEOUT_S = 3.0
 PIPE_BYTES = 1 << 16
 
 
+def module_process(module: str, stdin: int, stdout: int) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module],
+        stdin=stdin,
+        stdout=stdout,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},  # the same code and plug-ins as here
+        start_new_session=True,  # it must outlive a Ctrl-Z or `kill -9` aimed at our process group
+    )
+
+
 class SerialRobot:
     """A `Sensor` and a `Base`, inside a `with` block. Times are `time.monotonic()` less `epoch`.
 
@@ -62,7 +72,7 @@ class SerialRobot:
         for name in sorted(sensors.keys() - drivers.keys()):
             raise InputError(f"sensors.{name}.driver: a real sensor needs one")
         devices = resolve_devices(sensors, drivers, base, origin)
-        self._plan = Plan(
+        self.plan = Plan(
             sensors={
                 name: SensorPlan(measures=sensor.measures, mount=sensor.mount, driver=devices.drivers[name])
                 for name, sensor in sensors.items()
@@ -75,10 +85,12 @@ class SerialRobot:
             dry_run=dry_run,
             require_ports=require_ports,
         )
-        rig = Rig(self._plan, write=lambda port, data: None, emit=lambda sample: None)
+        rig = Rig(self.plan, write=lambda port, data: None, emit=lambda sample: None)
         if not dry_run:
             _check_it_can_drive(rig, robot)
         self._base = rig.base
+        self.has_odometry = bool(rig.base and rig.base.wheels)
+        self.has_pose = self.has_odometry or rig.has_fixes
         self.stats: dict[str, DeviceStats] = {stats.name: stats for stats in rig.stats()}  # as of `poll`
         self._limits = STANDSTILL
         self._started: Started | None = None
@@ -87,18 +99,12 @@ class SerialRobot:
         self._running = False
 
     def now(self) -> float:
-        return time.monotonic() - self._plan.epoch
+        return time.monotonic() - self.plan.epoch
 
     def __enter__(self) -> Self:
         child_orders, self._orders = os.pipe()
         self._news, child_news = os.pipe()
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "upwind.hardware.io_process"],
-            stdin=child_orders,
-            stdout=child_news,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},  # the same drivers as here
-            start_new_session=True,  # it must outlive a Ctrl-Z or `kill -9` aimed at our process group
-        )
+        self._process = module_process("upwind.hardware.io_process", stdin=child_orders, stdout=child_news)
         os.close(child_orders)
         os.close(child_news)
         self._running = True
@@ -137,7 +143,7 @@ class SerialRobot:
             self._finish()
 
     def _await_start(self) -> None:
-        os.write(self._orders, self._plan.model_dump_json().encode() + b"\n")
+        os.write(self._orders, self.plan.model_dump_json().encode() + b"\n")
         os.set_blocking(self._orders, False)
         os.set_blocking(self._news, False)
         deadline = self.now() + START_TIMEOUT_S

@@ -1,6 +1,6 @@
 """One YAML file describes a robot and its site, for every command."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -10,6 +10,9 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 from upwind.controller.errors import InputError, suggest
 from upwind.controller.schema import Named
 from upwind.controller.settings import ControllerSettings, SensorSettings
+from upwind.emulation.settings import HilSettings
+from upwind.hardware.catalog import resolve_devices
+from upwind.hardware.driver import BASE
 from upwind.logs.columns import TableColumns
 from upwind.sim.settings import WorldSettings
 from upwind.yaml_file import Document, parse_yaml, read_yaml
@@ -26,6 +29,7 @@ class Config(ControllerSettings):
     sensors: Annotated[dict[str, SensorConfig], Field(max_length=64)]  # type: ignore[assignment]
     base: Named | None = None
     world: Annotated[WorldSettings, BeforeValidator(lambda given: given or {})] = WorldSettings()
+    hil: HilSettings = HilSettings()
     log: TableColumns | None = None
     _file: str = PrivateAttr("config")
 
@@ -38,7 +42,31 @@ class Config(ControllerSettings):
     def changed(self, overrides: Sequence[str] = (), policy: str | None = None) -> "Config":
         """A copy with `key.path=value` overrides and perhaps another policy."""
         document = Document(self._file, self.model_dump(mode="json", exclude_unset=True))
-        return resolve_config(document, Path(), overrides, policy)
+        return _with_devices(resolve_config(document, Path(), overrides, policy), document)
+
+    def drivers(self) -> dict[str, Named]:
+        return {name: sensor.driver for name, sensor in self.sensors.items() if sensor.driver}
+
+    def devices(self) -> dict[str, Named]:
+        """The driver of each sensor that has one, and of the base."""
+        return self.drivers() | ({BASE: self.base} if self.base else {})
+
+    def on_ports(self, instead: Mapping[str, str]) -> "Config":
+        """A copy in which each port is replaced."""
+        return self.with_drivers(
+            {
+                name: choice.model_copy(update={"port": instead[choice.options["port"]]})
+                for name, choice in self.devices().items()
+            }
+        )
+
+    def with_drivers(self, devices: Mapping[str, Named]) -> "Config":
+        """A copy in which these replace the drivers of the same names."""
+        sensors = {
+            name: sensor.model_copy(update={"driver": devices[name]}) if sensor.driver else sensor
+            for name, sensor in self.sensors.items()
+        }
+        return self.model_copy(update={"sensors": sensors, "base": devices.get(BASE)})
 
     @property
     def file(self) -> str:
@@ -62,6 +90,10 @@ class Config(ControllerSettings):
             for name in names:
                 if name not in known:
                     raise ValueError(f"{key}.{name}: no such sensor; {suggest(name, known)}")
+        for number, fault in enumerate(self.hil.faults):
+            if fault.device not in self.devices():
+                hint = suggest(fault.device, self.devices())
+                raise ValueError(f"hil.faults.{number}.device: no '{fault.device}' has a driver; {hint}")
         return self
 
 
@@ -78,7 +110,19 @@ def load_config(
         if path.stem not in shipped:
             raise InputError(f"{source}: no such file or shipped config; {suggest(path.stem, shipped)}")
         path = SHIPPED / f"{source}.yaml"
-    return resolve_config(read_yaml(path), path.parent, overrides, policy)
+    document = read_yaml(path)
+    return _with_devices(resolve_config(document, path.parent, overrides, policy), document)
+
+
+def _with_devices(config: Config, document: Document) -> Config:
+    """Check the drivers and write out their defaults. A log's config skips this, so it replays anywhere."""
+    try:
+        devices = resolve_devices(config.sensors, config.drivers(), config.base, config.arena.origin)
+    except InputError as error:
+        keys = tuple(str(error).partition(":")[0].split("."))
+        raise InputError(f"{document.place_of(keys)}: {error}") from None
+    resolved = devices.drivers | ({BASE: devices.base} if devices.base else {})
+    return config.model_copy(update={"sensors": devices.sensors}).with_drivers(resolved)
 
 
 def resolve_config(

@@ -28,7 +28,7 @@ class Mission:
         self.path_m = 0.0
         self._kind = kind
         self._watch = watch
-        self._clock: Clock | None = None
+        self._wall_clock: WallClock | None = None
         self._log = self._recorder = None
         if out is not None:
             from upwind.logs.recorder import Recorder
@@ -43,12 +43,17 @@ class Mission:
         if self._recorder:
             self._recorder.close(None)
 
+    @property
+    def log_error(self) -> str | None:
+        return self._recorder.error if self._recorder else None
+
     def ticks(
         self, sensors: Sequence[Sensor], base: Base, clock: Clock, to_the_end: bool = False
     ) -> Iterator[Tick]:
         """Run until the controller finishes or, with `to_the_end`, until the clock does."""
         controller, track = self.controller, self.controller.perception.track
-        self._clock = clock
+        if isinstance(clock, WallClock):
+            self._wall_clock = clock
         before = None
         with closing(run_loop(controller, sensors, base, clock)) as loop:
             for tick in loop:
@@ -77,7 +82,7 @@ class Mission:
             "covered": controller.covered,
             "seed": controller.seed,
             "log": self._log,
-            "timing": self._clock.timing if isinstance(self._clock, WallClock) else None,
+            "timing": self._wall_clock.timing if self._wall_clock else None,
         } | instead
 
     def finish(self, result: Result, picture_in: Path | None = None, truth: Truth | None = None) -> None:

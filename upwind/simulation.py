@@ -57,16 +57,16 @@ class Referee:
         self._world = world
         self._config = config
         self._tolerance_m = max(0.75, 0.025 * world.arena.diagonal)
-        self._reached_s: float | None = None
-        self._collided = False
+        self.reached_s: float | None = None
+        self.collided = False
         self._room = min(config.robot.radius, world.arena.clearance(*world.robot.pose[:2])) - 1e-3
 
     def watch(self, t: float) -> None:
         world = self._world
         x, y, _ = world.robot.pose
-        if self._reached_s is None and world.leaking and math.dist((x, y), world.source) <= self._tolerance_m:
-            self._reached_s = t
-        self._collided = self._collided or world.arena.clearance(x, y) < self._room
+        if self.reached_s is None and world.leaking and math.dist((x, y), world.source) <= self._tolerance_m:
+            self.reached_s = t
+        self.collided = self.collided or world.arena.clearance(x, y) < self._room
 
     def result(self, mission: Mission) -> SimResult:
         world, estimate = self._world, mission.controller.estimate
@@ -74,8 +74,8 @@ class Referee:
             **mission.outcome(path_m=world.robot.path_m),
             source=Position(*world.source) if world.leaking else None,
             error_m=math.dist(estimate[:2], world.source) if estimate and world.leaking else None,
-            reached_s=self._reached_s,
+            reached_s=self.reached_s,
             tolerance_m=self._tolerance_m,
             time_limit_s=self._config.time_limit_s,
-            collided=self._collided,
+            collided=self.collided,
         )

@@ -47,9 +47,12 @@ class Document:
             message = "should hold keys and values, as in 'key: value'"
         elif problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
             message += f" (got {str(problem['input'])[:40]})"
+        return ": ".join(filter(None, (self.place_of(path), ".".join(path), message)))
+
+    def place_of(self, path: KeyPath) -> str:
+        """Where a key was given, or else the nearest key above it."""
         given = (self.places.get(path[:depth]) for depth in range(len(path), 0, -1))
-        place = next(filter(None, given), self.name)
-        return ": ".join(filter(None, (place, ".".join(path), message)))
+        return next(filter(None, given), self.name)
 
 
 def read_yaml(path: Path) -> Document:

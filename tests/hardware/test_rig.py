@@ -125,7 +125,8 @@ def test_a_reconnection_begins_with_a_stop_and_survives_silence_and_a_banner():
     bench.run(0.5, wheels=(50, b"410\r\n0 0\r\n"))
     assert bench.speeds(since=1.001)[0] == (1.1, STOPPED)
     assert {speed for _, speed in bench.speeds(since=1.001)} == {STOPPED}
-    assert [name for name, _ in bench.faults()] == ["fault", "fault_cleared"] * 2
+    for source in ("wheels", "base link", "nose"):
+        assert [name for name, at in bench.faults() if at == source] == ["fault", "fault_cleared"]
     assert ["rebooted" in event.detail for event in bench.of(Event) if event.name == "note"] == [True]
     assert bench.of(Pose)[-1][1:4] == before[1:4] == pytest.approx((1.19, 2, 0))
     assert bench.of(Pose)[-1].sigma > before.sigma

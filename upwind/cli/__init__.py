@@ -7,12 +7,15 @@ from typing import Annotated
 import typer
 
 from upwind import __version__
+from upwind.cli.check import check
+from upwind.cli.drive import drive
+from upwind.cli.hil import hil
 from upwind.cli.replay import replay
 from upwind.cli.sim import sim
 from upwind.controller.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (sim, replay):
+for command in (sim, check, hil, drive, replay):
     app.command()(command)
 
 

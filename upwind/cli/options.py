@@ -19,6 +19,7 @@ Out = Annotated[
     Path, typer.Option("--out", metavar="DIR", help="Where files are written. None is overwritten.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of the summary.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Sense and decide, but never move.")]
 Workers = Annotated[
     int | None,
     typer.Option("--workers", min=1, max=1024, metavar="N", help="Processes; one a core by default."),

@@ -10,6 +10,8 @@ from typing import BinaryIO
 from upwind.controller.errors import InputError
 
 MAX_WAITING_BYTES = 64_000_000
+CLOSE_TIMEOUT_S = 10.0  # without a byte written
+TOO_SLOW = "the disk cannot keep up"
 
 
 def new_file(folder: Path, label: str, suffix: str) -> Path:
@@ -50,7 +52,7 @@ class BackgroundFile:
 
     def flush(self) -> None:
         if not self.error and self._given - self._written > MAX_WAITING_BYTES:
-            self.error = "the disk cannot keep up"
+            self.error = TOO_SLOW
         if not self.error:
             self._queue.put(b"".join(self._parts))
         self._parts.clear()
@@ -58,7 +60,11 @@ class BackgroundFile:
     def close(self) -> None:
         self.flush()
         self._queue.put(None)
-        self._thread.join()
+        written = None
+        while self._thread.is_alive() and written != (written := self._written):
+            self._thread.join(CLOSE_TIMEOUT_S)
+        if self._thread.is_alive():
+            self.error = TOO_SLOW
 
     def _drain(self) -> None:
         try:

@@ -1,0 +1,1 @@
+"""`upwind check`: are the devices wired, alive and the right way round?"""

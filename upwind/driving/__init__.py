@@ -1,0 +1,1 @@
+"""Missions on real ports: the operator, the live view and the run itself."""
