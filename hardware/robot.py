@@ -129,7 +129,7 @@ class SerialRobot:
         return batch
 
     def send(self, t: float, command: Command) -> Command:
-        if not self._running:
+        if not (self._running and self._started):
             return STOP
         try:
             os.write(self._orders, encode(Order(float(t), float(command.v), float(command.w))))

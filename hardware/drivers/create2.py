@@ -1,5 +1,6 @@
 """iRobot Create 2 and Roomba 600, through the Open Interface in safe mode."""
 
+import math
 import struct
 
 from upwind.controller.samples import Command, Event
@@ -14,6 +15,7 @@ MAX_PAYLOAD = sum(1 + struct.calcsize(layout) for layout in PACKET_FORMATS.value
 BUMPERS, WHEEL_DROPS = 0b0011, 0b1100
 SAFE_MODE = 2
 MAX_WHEEL_SPEED = 0.5  # m/s
+SPEED_STEP = 0.029  # m/s; its wheels do not turn any slower
 SILENT_S = 0.5  # it streams every 15 ms, until it is reset
 WHEELS = Wheels(wheel_base=0.235, ticks_per_meter=2249.4, counter_bits=16)
 WAKE = bytes([START, SAFE, STREAM, 4, BUMPS_AND_DROPS, MODE, LEFT, RIGHT])
@@ -64,6 +66,10 @@ class Create2(PacketDriver, BaseDriver):
 
     def drive(self, command: Command) -> bytes:
         left, right = WHEELS.speeds(command)
+        if command.w and max(abs(left), abs(right)) < SPEED_STEP:
+            # Or a robot that the fence has halted, a little off its course, would never turn away.
+            right = math.copysign(SPEED_STEP, command.w)
+            left = -right
         scale = 1000 / max(1.0, abs(left) / MAX_WHEEL_SPEED, abs(right) / MAX_WHEEL_SPEED)  # keeps the arc
         return struct.pack(">Bhh", DRIVE_DIRECT, round(right * scale), round(left * scale))
 

@@ -31,6 +31,7 @@ def drive(
     *,
     dry_run: bool = False,
     watch: Watcher | None = None,
+    use_terminal: bool = True,
     kind: str = "drive",
     epoch: float | None = None,
     score: Callable[[Mission], Result] = lambda mission: Result(**mission.outcome()),
@@ -41,7 +42,7 @@ def drive(
     epoch = time.monotonic() if epoch is None else epoch
     robot, clock = serial_robot(config, epoch, dry_run), WallClock(config.rate_hz, epoch)
     operator = Operator(robot)
-    has_keys, has_view = os.isatty(KEYBOARD), sys.stderr.isatty()
+    has_keys, has_view = use_terminal and os.isatty(KEYBOARD), use_terminal and sys.stderr.isatty()
     with operator.hearing_signals(has_keys), ExitStack() as stack:
         with config.blamed():
             stack.enter_context(robot)

@@ -1,6 +1,7 @@
 """Writes a mission's log as it runs."""
 
 import time
+from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,25 @@ from upwind.logs.files import BackgroundFile
 from upwind.logs.format import FORMAT_VERSION, SCHEMAS, encode_sample
 
 FLUSH_S = 0.4  # of wall time: about what a crash can lose
+MAX_INDEXED_CHUNKS = 5000  # about half an hour on the wall clock
+
+
+class _BoundedWriter(Writer):
+    """MCAP holds an index entry for each flush until the end. A long log goes without the index."""
+
+    _Writer__chunk_indices: Any
+
+    def flush(self) -> None:
+        super().flush()  # type: ignore[no-untyped-call]
+        if len(self._Writer__chunk_indices) > MAX_INDEXED_CHUNKS:
+            self._Writer__chunk_indices = deque(maxlen=0)
 
 
 class Recorder:
     def __init__(self, path: Path, kind: str, controller: Controller) -> None:
         self._controller = controller
         self._file = BackgroundFile(path.open("wb"))
-        self._writer = Writer(self._file, chunk_size=256_000)  # type: ignore[arg-type]
+        self._writer = _BoundedWriter(self._file, chunk_size=256_000)  # type: ignore[arg-type]
         self._writer.start(library=f"upwind {__version__}")
         self._channels = {
             topic: self._writer.register_channel(
@@ -77,7 +90,7 @@ class Recorder:
     def close(self, result: dict[str, Any] | None) -> None:
         if result:
             self._write("/result", result)
-        self._writer.finish()
+        self._writer.finish()  # type: ignore[no-untyped-call]
         self._file.close()
 
     def _write(self, topic: str, message: dict[str, Any]) -> None:
