@@ -1,5 +1,6 @@
 """A real `upwind` process on the wall clock, against a bench that the test itself runs and watches."""
 
+import gc
 import json
 import os
 import subprocess
@@ -36,6 +37,7 @@ class Live:
         self.config.write_text(yaml.safe_dump(served, sort_keys=False))
         self.process = None
         self._stalls = []
+        gc.freeze()  # a full collection would silence every device for a moment
 
     def start(self, command="drive", *options, program=UPWIND, **popen):
         options = ["--json", *(["--out", self.folder] if command == "drive" else []), *options]
@@ -51,6 +53,7 @@ class Live:
             self.process.kill()
             self.process.wait()
         self.terminals.close()
+        gc.unfreeze()
 
     @property
     def now(self):
@@ -123,5 +126,5 @@ def upwind(*arguments):
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=700,
     )

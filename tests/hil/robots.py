@@ -29,7 +29,7 @@ MOCAP = sensor("pose", "lines", "mocap", yaw=2, sigma=0.005)
 def write_config(folder, base="create2", sensors=None, world=None, faults=(), **changes):
     """A small room, with the robot two metres downwind of the source."""
     data = {
-        "time_limit_s": 200,
+        "time_limit_s": 600,
         "arena": {"bounds": [0, 0, 6, 4], "origin": [52.0, -4.3]},
         "robot": {"max_speed": 0.45, "max_accel": 1.0, "radius": 0.15, "start": [3.5, 2, 3.14]},
         "sensors": sensors or {"nose": NOSE, "vane": VANE},

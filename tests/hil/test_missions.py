@@ -70,7 +70,7 @@ def test_a_shipped_robot_finds_the_source_on_drifting_odometry_alone(stepped, na
 def test_gps_without_a_start_crawls_until_it_knows_its_heading_and_then_finds_the_source(stepped, tmp_path):
     sensors = {"nose": NOSE, "vane": VANE, "gps": sensor("pose", "nmea", "gps", sigma=0.03)}
     field = {"arena": {"bounds": [-6, -3, 10, 7], "origin": [-33.9, 151.2]}, "robot": {"max_speed": 0.5}}
-    run = stepped(config_of(tmp_path, "upwind", sensors, time_limit_s=600, **field))
+    run = stepped(config_of(tmp_path, "upwind", sensors, **field))
     found_t = max(event.t for event in run.events if event.detail == "heading found")
     crawl = [abs(heard.left + heard.right) / 2 for heard in moves_between(run.chassis, 0, found_t)]
     assert 0.1 < max(crawl) < 0.151
