@@ -68,10 +68,11 @@ def _serve(stage: "Rehearsal", out: Path, as_json: bool) -> None:
     path = new_file(out, "served", ".yaml")
     path.write_text(yaml.safe_dump(stage.config.model_dump(mode="json", exclude_unset=True), sort_keys=False))
     ports = {name: choice.options["port"] for name, choice in stage.config.devices().items()}
-    x, y = stage.bench.world.source
+    sources = stage.bench.world.sources
     lines = [f"{name}: {port}" for name, port in ports.items()]
-    lines += [f"The source is at x {x:.2f} m, y {y:.2f} m.", f"Config: {path}", "Serving until Ctrl-C."]
-    served = {"config": str(path), "ports": ports, "source": {"x": x, "y": y}}
+    lines += [f"A source is at x {x:.2f} m, y {y:.2f} m." for x, y in sources]
+    lines += [f"Config: {path}", "Serving until Ctrl-C."]
+    served = {"config": str(path), "ports": ports, "sources": [{"x": x, "y": y} for x, y in sources]}
     with suppress(KeyboardInterrupt):
         for number in SIGNALS:
             signal.signal(number, signal.default_int_handler)

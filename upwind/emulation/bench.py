@@ -21,8 +21,7 @@ from upwind.hardware.catalog import BASES, DRIVERS
 from upwind.hardware.driver import BASE
 from upwind.sim.sensors import Anemometer, GasSensor, PoseSensor
 from upwind.sim.settings import SensorModel
-from upwind.sim.world import World
-from upwind.simulation import Referee
+from upwind.simulation import Referee, build_world
 
 # By what is measured and the driver's name: the device, and how often it measures in Hz.
 EMULATORS: dict[tuple[str, str], tuple[type[Device], float]] = {
@@ -62,8 +61,8 @@ class Bench:
         self.chassis: Chassis | None = None
         self._config = config
         self._bumps_done: set[int] = set()
+        self.world = build_world(config, seed)
         with config.blamed():
-            self.world = World(config.for_controller(), config.world, seed)
             self._boxes = self._assemble()
         compile_kernels()
         self.referee = Referee(self.world, config)
