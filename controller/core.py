@@ -167,9 +167,6 @@ class Core:
         search, now = self.search, self.search.now
         now.t, now.pose = t, pose
         now.navigator.allow_for(POSE_SIGMAS * pose_sigma)
-        if pose_sigma and now.navigator.hemmed_in:
-            self.end("the pose is too uncertain to stay inside the fence")
-            return STOP
         try:
             v, w = map(float, self._bumps.escape(t) or search.decide())
         except Exception as error:  # a plug-in may raise anything, and the robot must still be stopped
@@ -181,6 +178,8 @@ class Core:
             self.status, self.reason = "found", None
         elif search.covered:
             self.end("area covered")
+        elif self._fence.hemmed_in:
+            self.end("the pose is too uncertain to stay inside the fence")
         else:
             self.status, self.reason = "confirming" if search.confirming else "searching", None
             turning = self.perception.track.velocity(t)[2]

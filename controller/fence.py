@@ -15,6 +15,7 @@ from upwind.controller.settings import RobotSettings
 ACTUATION_S = 0.1  # from a command to the wheels
 TURN_LAG_S = 0.4  # for the turn rate to follow a command
 POSE_SIGMAS = 2.0
+HEMMED_IN_S = 60.0
 SPARE_M = 0.015
 DRAWING_AWAY = 0.1  # m of clearance gained for each m driven
 SLOWINGS = (1.0, 0.8, 0.6, 0.4, 0.2, 0.1, 0.0)
@@ -26,6 +27,12 @@ class Fence:
         self._robot = robot
         self._reaction_s = 1 / rate_hz + ACTUATION_S
         self._speed = 0.0  # what the wheels have reached, given the commands so far
+        self._halted_s = 0.0
+
+    @property
+    def hemmed_in(self) -> bool:
+        """Whether the robot has long got nowhere, while its pose is less certain than its own size."""
+        return self._halted_s > HEMMED_IN_S
 
     def limit(
         self, wanted: Command, pose: Placement, turning: float, pose_sigma: float, dt: float
@@ -45,6 +52,8 @@ class Fence:
                 (trial for trial in slowed if self._can_stop(pose, turning, trial, room)),
                 STOP,
             )
+        halted = abs(command.v) < 0.05 * robot.max_speed and POSE_SIGMAS * pose_sigma > robot.radius
+        self._halted_s = self._halted_s + dt if halted else 0.0
         return command
 
     def coast(self, v: float, dt: float) -> None:

@@ -51,11 +51,6 @@ class Navigator:
         """The distance from walls at which paths are planned."""
         return self.robot.radius + self.slack + self._pose_margin
 
-    @property
-    def hemmed_in(self) -> bool:
-        """Whether the margins leave nowhere to drive."""
-        return bool(self._drivable.is_empty)
-
     def run(self, x: float, y: float, heading: float) -> float:
         """How far the robot can go straight along a heading."""
         return self.arena.run(x, y, heading, self.keep_out)

@@ -94,9 +94,7 @@ class Referee:
 
     def watch(self, t: float) -> None:
         x, y, _ = self._world.robot.pose
-        if self.reached_s is None and any(
-            math.dist((x, y), at) <= self._tolerance_m for at in self._sources
-        ):
+        if self.reached_s is None and any(math.dist((x, y), at) <= self._tolerance_m for at in self._sources):
             self.reached_s = t
         self.collided = self.collided or self._world.arena.clearance(x, y) < self._room
 

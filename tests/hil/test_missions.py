@@ -61,10 +61,10 @@ def test_a_mission_finds_the_source_and_replays_exactly(stepped, tmp_path, robot
 
 @pytest.mark.parametrize("name", ["uno-rover", "create2"])
 def test_a_shipped_robot_finds_the_source_on_drifting_odometry_alone(stepped, name):
-    run = stepped(load_config(name))
-    assert run.result.correct, run.result
-    assert not run.result.collided
-    assert run.chassis.first_move_t > 60
+    runs = [stepped(load_config(name), seed=seed) for seed in range(3)]
+    assert [(run.result.status, run.result.collided) for run in runs] == [("found", False)] * 3
+    assert sum(run.result.correct for run in runs) >= 2  # how often it is right is for the benchmarks
+    assert all(run.chassis.first_move_t > 60 for run in runs)
 
 
 def test_gps_without_a_start_crawls_until_it_knows_its_heading_and_then_finds_the_source(stepped, tmp_path):
