@@ -12,6 +12,7 @@ from upwind.controller.samples import STOP, Command
 TOO_MANY = 5  # bumps within
 TOO_MANY_S = 120.0
 HALT_S = 0.5
+OVERLAP_M = 0.02  # of the mark with the body, so that the fence halts the robot before it touches again
 BACK_OFF_M = 0.2
 BACK_OFF_SPEED = 0.15  # m/s
 
@@ -46,6 +47,8 @@ class Bumps:
         """A bumper does not say where it was touched, so the whole front is blocked."""
         radius = max(self._navigator.robot.radius, 0.05)
         outline = [(1.0, -1.0), (2.0, -1.0), (2.0, 1.0), (1.0, 1.0)]
-        corners = [compose(pose, (ahead * radius + 0.05, left * radius, 0.0))[:2] for ahead, left in outline]
+        corners = [
+            compose(pose, (ahead * radius - OVERLAP_M, left * radius, 0.0))[:2] for ahead, left in outline
+        ]
         self._navigator.arena.block(shapely.Polygon(corners))
         self._navigator.survey()

@@ -96,6 +96,10 @@ class Navigator:
             if not (arrived or (route[1:] and self._sight(here, np.array(route[1:2]))[0] < math.inf)):
                 break
             del route[0]
+        if route:
+            dx, dy = route[0][0] - here[0], route[0][1] - here[1]
+            if self.arena.run(*here, math.atan2(dy, dx), self.keep_out - self.slack) < math.hypot(dx, dy):
+                route.clear()  # a bump or a wider margin has blocked it since it was planned
         return self.steer(pose, route[0]) if route else STOP
 
     def steer(self, pose: Placement, point: Point) -> Command:

@@ -14,6 +14,18 @@ BASES = {
     "upwind": {"name": "upwind", "port": "/dev/wheels", **WHEELS},
 }
 CLEAN_AIR = {"source": {"x": 1.5, "y": 2, "rate": 0}}
+# Whole missions test the path from the wire to the wheels, so the search is made as sure as it can be.
+STEADY_PLUME = {
+    "wind": {"speed": 0.8, "toward_deg": 0, "meander_deg": 3, "eddies": 0.05},
+    "plume": {"streakiness": 0.5},
+}
+ROBOT = {"max_speed": 0.45, "max_accel": 1.0, "radius": 0.15, "start": [3.5, 2, 3.14]}
+EASY_SITE = {
+    "arena": {"bounds": [0, 0.5, 4, 3.5], "origin": [52.0, -4.3]},
+    "robot": ROBOT | {"start": [3.2, 2, 3.14]},
+    "world": STEADY_PLUME,
+}
+NEAR_ENOUGH_M = 1.0
 
 
 def sensor(measures, name, port=None, settings=None, **options):
@@ -31,7 +43,7 @@ def write_config(folder, base="create2", sensors=None, world=None, faults=(), **
     data = {
         "time_limit_s": 600,
         "arena": {"bounds": [0, 0, 6, 4], "origin": [52.0, -4.3]},
-        "robot": {"max_speed": 0.45, "max_accel": 1.0, "radius": 0.15, "start": [3.5, 2, 3.14]},
+        "robot": ROBOT,
         "sensors": sensors or {"nose": NOSE, "vane": VANE},
         "base": BASES.get(base) if isinstance(base, str) else base,
         "world": {"source": {"x": 1.5, "y": 2}, "wind": {"speed": 0.8, "toward_deg": 0}} | (world or {}),

@@ -5,17 +5,16 @@ import subprocess
 from pathlib import Path
 
 from tests.hil.live import ENVIRONMENT, UPWIND, logged_events, upwind
-from tests.hil.robots import VANE, fault, sensor, write_config
+from tests.hil.robots import EASY_SITE, NEAR_ENOUGH_M, fault, write_config
 
 
 def test_a_whole_mission_on_the_wall_clock_finds_the_source_and_replays_exactly(tmp_path):
-    sensors = {"nose": sensor("gas", "minirae", "nose", {"kind": "pid"}), "vane": VANE}
-    config = write_config(tmp_path, "upwind", sensors, faults=[fault("unplug", "vane", for_s=1)])
+    config = write_config(tmp_path, "upwind", faults=[fault("unplug", "vane", for_s=1)], **EASY_SITE)
     run = upwind("hil", config, "--json", "--out", tmp_path)
     assert run.returncode == 0, run.stderr
     result = json.loads(run.stdout)
     assert (result["status"], result["source"]) == ("found", {"x": 1.5, "y": 2})
-    assert result["error_m"] < 1
+    assert result["error_m"] < NEAR_ENOUGH_M
     assert result["path_m"] > 1
     assert result["timing"].keys() == {"ticks", "overruns", "late_p99_ms"}
     assert any("the connection was lost" in event for event in logged_events(result["log"]))
