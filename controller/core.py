@@ -178,6 +178,8 @@ class Core:
             self.status, self.reason = "found", None
         elif now.observations and search.covered:
             self.end("area covered")
+        elif self._fence.hemmed_in:
+            self.end("the pose is too uncertain to stay inside the fence")
         else:
             self.status, self.reason = "confirming" if search.confirming else "searching", None
             turning = self.perception.track.velocity(t)[2]

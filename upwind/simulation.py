@@ -88,17 +88,15 @@ class Referee:
             for source in world.sources
             if all(math.dist(source, known) > self._tolerance_m for known in config.declare.exclude)
         ]
-        self._reached_s: float | None = None
-        self._collided = False
+        self.reached_s: float | None = None
+        self.collided = False
         self._room = min(config.robot.radius, world.arena.clearance(*world.robot.pose[:2])) - 1e-3
 
     def watch(self, t: float) -> None:
         x, y, _ = self._world.robot.pose
-        if self._reached_s is None and any(
-            math.dist((x, y), at) <= self._tolerance_m for at in self._sources
-        ):
-            self._reached_s = t
-        self._collided = self._collided or self._world.arena.clearance(x, y) < self._room
+        if self.reached_s is None and any(math.dist((x, y), at) <= self._tolerance_m for at in self._sources):
+            self.reached_s = t
+        self.collided = self.collided or self._world.arena.clearance(x, y) < self._room
 
     def result(self, mission: Mission) -> SimResult:
         estimate = mission.controller.estimate
@@ -108,8 +106,8 @@ class Referee:
             **mission.outcome(path_m=self._world.robot.path_m),
             source=source and Position(*source),
             error_m=source and math.dist(place, source),
-            reached_s=self._reached_s,
+            reached_s=self.reached_s,
             tolerance_m=self._tolerance_m,
             time_limit_s=self._config.time_limit_s,
-            collided=self._collided,
+            collided=self.collided,
         )
