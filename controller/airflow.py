@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from upwind.controller.arena import free_run, signed_distance
 from upwind.controller.kernels import Matrix, Matrix32, kernel
 from upwind.controller.settings import SteadyWind
 
@@ -13,6 +14,7 @@ MEAN_S = 60.0  # averaging time of the prevailing wind
 RECENT_S = 1.5
 ASSUMED_SPEED = 0.5  # m/s, for a steady wind given without one
 ASSUMED_MEANDER = 0.25  # rad, until it has been measured
+SKIN_M = 0.03  # from a wall, at which a trail slides along it
 STIRRING = 0.08  # m/s: even still air spreads gas
 
 
@@ -94,3 +96,27 @@ def _trace_back(
                 duration, time_left, step = time_left, STEP_S, step - 1
             x, y, travelled = x - u * duration, y - v * duration, travelled + speed * duration
         trail[point, 0], trail[point, 1], trail[point, 3] = x, y, guessed
+
+
+@kernel
+def slide_along_walls(trail: Matrix32, walls: Matrix, start_x: float, start_y: float) -> None:
+    """Air that seems to have come through a wall came along it. Which way is partly a guess."""
+    x, y, lost = start_x, start_y, 0.0
+    straight_x = straight_y = 0.0
+    for point in range(trail.shape[0]):
+        dx, dy = trail[point, 0] - straight_x, trail[point, 1] - straight_y
+        straight_x, straight_y = trail[point, 0], trail[point, 1]
+        for _ in range(2):
+            length = math.hypot(dx, dy)
+            if length < 1e-6:
+                break
+            share = min(free_run(walls, x, y, dx / length, dy / length, SKIN_M) / length, 1.0)
+            x, y, dx, dy = x + share * dx, y + share * dy, (1 - share) * dx, (1 - share) * dy
+            if share < 1:
+                depth = signed_distance(walls, x, y)
+                into_x = (signed_distance(walls, x + 1e-4, y) - depth) / 1e-4
+                into_y = (signed_distance(walls, x, y + 1e-4) - depth) / 1e-4
+                blocked = 1.02 * (dx * into_x + dy * into_y)
+                dx, dy, lost = dx - blocked * into_x, dy - blocked * into_y, lost + abs(blocked)
+        trail[point, 0], trail[point, 1] = x - start_x, y - start_y
+        trail[point, 3] += lost

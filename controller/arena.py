@@ -28,6 +28,10 @@ class Arena:
             raise InputError(
                 f"arena: its walls have over {MAX_EDGES} edges; clean the map or make it coarser"
             )
+        solid = self.outline - self.free
+        self.walls = (
+            edges_of(solid) if solid.area else np.zeros((5, 0))
+        )  # what air cannot pass, unlike a fence
         self.bounds: tuple[float, float, float, float] = self.outline.bounds
         corners = shapely.get_coordinates(shapely.oriented_envelope(self.outline))
         self.diagonal = math.dist(corners[0], corners[2])

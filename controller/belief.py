@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from upwind.controller import hit_model
-from upwind.controller.airflow import Airflow
+from upwind.controller.airflow import Airflow, slide_along_walls
 from upwind.controller.arena import Arena
 from upwind.controller.bayes import draw_hypotheses, measure_from_trail, summarise, weigh, weigh_clean_sites
 from upwind.controller.cells import lay_cells
@@ -38,6 +38,7 @@ class Belief:
         self._log_total = 0.0
         self._leak_log_odds = 0.0
         self._noses = noses
+        self._walls = arena.walls
         self.since_whiff_s = math.inf
         self._clean_sites = self._hypotheses[:, hit_model.PRIOR].astype(float)
         chance, share, strength = self._hypotheses.T[hit_model.STRAY_CHANCE : hit_model.STRENGTH + 1]
@@ -92,6 +93,8 @@ class Belief:
     def update(self, seen: Observation, airflow: Airflow) -> None:
         x, y = seen.x - self.origin[0], seen.y - self.origin[1]
         airflow.trace_back(seen.t, self._trail)
+        if self._walls.size:
+            slide_along_walls(self._trail, self._walls, seen.x, seen.y)
         if self._known.size and self._in_known_plume(x, y):
             return
         measure_from_trail(self._cells, x, y, self._trail, self._scratch)

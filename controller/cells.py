@@ -12,11 +12,11 @@ from upwind.controller.arena import Arena
 
 GRID_CELLS = 3000
 # A source beyond the fence must have somewhere to go in the belief, or it would be declared on the fence.
-OUTSIDE_CHANCE = 0.03
-OUTSIDE_RINGS = (0.03, 0.08, 0.2)  # distances from the fence, as shares of the diagonal
+OUTSIDE_CHANCE = 0.08
+OUTSIDE_RINGS = (0.06, 0.15, 0.3)  # distances from the fence, as shares of the diagonal
 OUTSIDE_RING_CELLS = 100
-BURIED_WEIGHT = 0.05  # of a cell deep inside an obstacle, from which gas could hardly get out
-BURIED_M = 0.5
+BURIED_WEIGHT = 0.01  # of a cell deep inside an obstacle, from which gas could hardly get out
+BURIED_M = 0.25
 KNOWN_M, KNOWN_WEIGHT = 1.0, 1e-12  # round a leak that is already known
 
 

@@ -105,11 +105,23 @@ class Navigator:
     def steer(self, pose: Placement, point: Point) -> Command:
         """Head straight for a point, slowing for a sharp turn and so as not to circle it."""
         dx, dy = point[0] - pose[0], point[1] - pose[1]
-        error = wrap(math.atan2(dy, dx) - pose[2])
+        error = wrap(self._clear_of_walls(pose[0], pose[1], math.atan2(dy, dx)) - pose[2])
         turn_limit = self.robot.max_turn_rate
         circling = turn_limit * math.hypot(dx, dy) / (2 * abs(math.sin(error)) + 1e-9)
         speed = min(self.robot.max_speed * min(max(1.3 * math.cos(error), 0.0), 1.0), 0.8 * circling)
         return Command(speed, min(max(self._turn_gain * error, -turn_limit), turn_limit))
+
+    def _clear_of_walls(self, x: float, y: float, heading: float) -> float:
+        """A robot that has strayed near a wall edges away from it, or the fence would halt it there."""
+        clearance = self.arena.clearance(x, y)
+        crowding = (self.keep_out - clearance) / self.slack
+        if crowding <= 0.2:
+            return heading
+        away = math.atan2(
+            self.arena.clearance(x, y + 1e-4) - clearance, self.arena.clearance(x + 1e-4, y) - clearance
+        )
+        widest = math.pi / 2 - 0.5 * min(crowding, 1.0)
+        return away + min(max(wrap(heading - away), -widest), widest)
 
     def _sight(self, start: Sequence[float], points: Matrix | None = None) -> Vector:
         points = self.corners if points is None else points

@@ -3,7 +3,7 @@
 import math
 
 from upwind.controller.airflow import Airflow
-from upwind.controller.arena import Arena
+from upwind.controller.arena import Arena, signed_distance
 from upwind.controller.belief import Belief
 from upwind.controller.confirm import Confirmation
 from upwind.controller.navigation import Navigator
@@ -15,7 +15,8 @@ from upwind.controller.saturation import Retreat
 from upwind.controller.settings import ControllerSettings
 
 # Chances of a leak
-SURE_OF_LEAK = 0.999
+SURE_OF_LEAK, SURE_INSIDE = 0.999, 0.998  # to declare, since the robot can go on until it is this sure
+LIKELY_LEAK, LIKELY_INSIDE = 0.99, 0.9  # to conclude from a log
 SMELT = 0.9
 CLEAN = 0.08  # below this, the site counts as clean once this share of it is ruled out:
 COVERED = 0.97
@@ -24,9 +25,9 @@ STRAY_RATE = 0.04  # of observations
 # In multiples of the precision: the radius95 at which confirming begins and ends, and the path it may take.
 BEGIN_CONFIRMING = 3.0
 END_CONFIRMING = 4.0
-CONFIRMING_PATH = 20.0
-SHARP = 0.6  # with a radius95 below this, one bracket is enough
+CONFIRMING_PATH = 28.0
 BARREN_S = 25.0  # without gas for this long, confirming has shown the estimate wrong
+NOOK_M = 1.1
 RETRY_S = 10.0  # for the policy, after confirming has come to nothing
 
 
@@ -51,7 +52,17 @@ class Search:
 
     @property
     def estimate(self) -> Estimate:
-        """In the pose's frame, as if the pose were exact."""
+        """In the pose's frame, as if the pose were exact.
+
+        Beside a wall, the belief finds where the gas joins the draught, and the leak may be in a nook behind.
+        """
+        x, y, radius95 = self._believed
+        walls = self.now.navigator.arena.walls
+        nearness = min(max(2 + 2 * signed_distance(walls, x, y) / NOOK_M, 0.0), 1.0) if walls.size else 0.0
+        return Estimate(x, y, math.hypot(radius95, nearness * NOOK_M))
+
+    @property
+    def _believed(self) -> Estimate:
         if self._estimate is None:
             self._estimate = self.belief.estimate(self.now.airflow)
         return self._estimate
@@ -59,8 +70,7 @@ class Search:
     @property
     def located(self) -> bool:
         """Whether the belief alone would place a source."""
-        sure = self.belief.leak_probability > SURE_OF_LEAK and self.belief.share_inside > 0.9
-        return sure and self.estimate.radius95 <= self.precision
+        return self._is_placed(LIKELY_LEAK, LIKELY_INSIDE)
 
     @property
     def smelt(self) -> bool:
@@ -91,25 +101,28 @@ class Search:
         if retreat := self._retreat.drive(now, blind_s):
             return retreat
         if self.confirming:
-            return self._confirmation.drive(now, self.estimate)
+            return self._confirmation.drive(now)
         return self.policy.decide(now)
+
+    def _is_placed(self, leak: float, inside: float) -> bool:
+        sure = self.belief.leak_probability > leak and self.belief.share_inside > inside
+        return sure and self._believed.radius95 <= self.precision
 
     def _review(self) -> None:
         now, robot = self.now, self.now.navigator.robot
         widest = (END_CONFIRMING if self.confirming else BEGIN_CONFIRMING) * self.precision
-        if not self.smelt or self.estimate.radius95 > widest:
+        if not self.smelt or self._believed.radius95 > widest:
             self.confirming = False
             return
-        beyond_doubt = now.airflow.measured and self.estimate.radius95 < SHARP * self.precision
-        self.found = (
-            self._confirmation.brackets(now, self.estimate) >= (1 if beyond_doubt else 2) and self.located
+        self.found = self._confirmation.passed(now, self._believed) and self._is_placed(
+            SURE_OF_LEAK, SURE_INSIDE
         )
-        distance = math.dist(now.pose[:2], self.estimate[:2])
+        distance = math.dist(now.pose[:2], self._believed[:2])
         if self.confirming:
             if now.t > self._give_up_t:
                 self.confirming, self._retry_t = False, now.t + RETRY_S
                 if self.belief.since_whiff_s > BARREN_S:
-                    self.belief.doubt(*self.estimate[:2], 1.5 * self.precision)
+                    self.belief.doubt(*self._believed[:2], 1.5 * self.precision)
                     self._estimate = None
         elif (
             now.t >= self._retry_t and self.belief.share_inside > 0.5 and (distance < widest or self.located)

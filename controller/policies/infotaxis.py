@@ -50,7 +50,9 @@ class Infotaxis(Policy):
         for seen in now.observations:
             self._masked = seen.masked
         command = now.navigator.follow(now.pose, self._route)
-        if now.t >= self._replan_t or not self._route or any(seen.strength for seen in now.observations):
+        due = now.t >= self._replan_t or any(seen.strength for seen in now.observations)
+        turning_on_the_spot = command.v == 0  # a new plan then might only turn it back
+        if not self._route or (due and not turning_on_the_spot):
             smelt = max(2 * now.belief.leak_probability - 1, 0.0)
             self._route = self._plan(now, smelt)
             self._replan_t = now.t + (REPLAN_S if smelt > 0.3 else EXPLORING_REPLAN_S) - 1e-6

@@ -13,7 +13,7 @@ from upwind.controller.schema import NonNegative, Settings
 class TriggerSettings(Settings):
     detector: Literal["rises", "threshold"] = "rises"
     # In multiples of the least detectable amount: of the rise, or of the plain reading above its baseline.
-    threshold: NonNegative = 2.0
+    threshold: NonNegative = 3.0
 
     def fires(self, seen: Observation) -> bool:
         return (seen.rise if self.detector == "rises" else seen.level) > self.threshold

@@ -14,7 +14,7 @@ STEP = math.tau / 8  # between goals
 class SpiralSettings(TriggerSettings):
     first_gap: Positive = 1.5  # m between the first turns
     widening: Positive = 0.5  # share of the radius that is added to the gap
-    forget_s: Positive = 30.0  # the best whiff counts half as much after this long
+    forget_s: Positive = 100.0  # the best whiff counts half as much after this long
 
 
 class Spiral(GoalPolicy):

@@ -19,14 +19,12 @@ from upwind.controller.schema import NonNegative, Positive
 
 
 class SurgeCastSettings(TriggerSettings):
-    surge: Positive = 1.5  # m upwind after each detection
-    first_cast: Positive = 1.0  # m to either side
+    surge: Positive = 2.0  # m upwind after each detection
+    first_cast: Positive = 1.5  # m to either side
     widening: Annotated[Positive, Field(gt=1)] = 1.8
-    casts: Annotated[int, Field(ge=0)] = 5  # before the plume is given up
-    retreat: NonNegative = (
-        0.2  # m downwind for each m of a cast's width, since the source may have been passed
-    )
-    lanes: Annotated[int, Field(ge=1, le=1000)] = 4  # of the first sweep; later ones fall between them
+    casts: Annotated[int, Field(ge=0, le=100)] = 5  # before the plume is given up
+    retreat: NonNegative = 0.4  # m downwind for each m of a cast, since the source may have been passed
+    lanes: Annotated[int, Field(ge=1, le=1000)] = 5  # of the first sweep; later ones fall between them
 
 
 class SurgeCast(GoalPolicy):

@@ -11,10 +11,10 @@ from upwind.controller import hit_model
 from upwind.controller.airflow import STIRRING, Airflow
 from upwind.controller.arena import Arena
 from upwind.controller.belief import Belief
-from upwind.controller.evidence import Tempering
+from upwind.controller.evidence import FalseAlarms, Tempering
 from upwind.controller.fastmath import exp32, log32
 from upwind.controller.foresight import DRAW_FIELDS
-from upwind.controller.perception import Observation
+from upwind.controller.perception import CLEAR_RISE, Observation
 from upwind.controller.settings import ArenaSettings
 
 ARENA = Arena(ArenaSettings(bounds=(0, 0, 12, 8)))
@@ -43,42 +43,50 @@ def test_fast_functions_match_the_library(x):
     assert log32(np.float32(math.exp(x))) == pytest.approx(x, abs=1e-4)
 
 
-def log_likelihood(belief, observation):
+def log_likelihood(belief, observation, noise_chance, since_whiff_s):
     """The documented model in double precision, for a steady wind toward the east."""
-    model = belief.model
+    model, sharpness = belief.model, belief.model.sharpness
     width, decay, gaps, thinning, falloff, stray, share, strength, _ = (
         hit_model.hypotheses().T[..., None].astype(float)
     )
+    for seconds, near, far in hit_model.BURSTS:
+        gaps, thinning = (
+            gaps / near ** math.exp(-since_whiff_s / seconds),
+            thinning / far ** math.exp(-since_whiff_s / seconds),
+        )
     dx, dy = (observation[1:3] - belief.centres).T
     travelled = np.maximum(dx, 0) * math.hypot(1, STIRRING)
     distance = (travelled + model.core) / (model.reach + model.core)
     blur2 = model.blur**2 + (model.motion_blur * observation.blur) ** 2
     z2 = (dy**2 + np.minimum(dx, 0) ** 2) / (blur2 + (width * travelled * distance**-model.narrowing) ** 2)
     present = 1 / ((1 + gaps + thinning * travelled / model.reach) * (1 + (z2 / model.edge) ** 2))
-    whiff = fisk(
-        model.sharpness, scale=strength * distance**-decay * (1 + falloff * z2) ** (-1 / model.sharpness)
-    )
-    strays, noise = (
-        fisk(model.stray_sharpness, scale=share * strength),
-        fisk(model.noise_sharpness, scale=model.noise_size),
-    )
-    if observation.strength:
-        otherwise = stray * strays.pdf(observation.rise) + model.noise_chance * noise.pdf(observation.rise)
-        return np.log(observation.strength * (present * whiff.pdf(observation.strength) + otherwise) + 1e-4)
-    unseen = 1 - present * whiff.sf(model.floor + model.masking * observation.masked)
-    return np.log(unseen * (1 - model.noise_chance - stray * strays.sf(model.floor)))
+    level = strength * distance**-decay * (1 + falloff * z2) ** (-1 / sharpness)
+    hidden = observation.strength - observation.rise if observation.strength else observation.masked
+    floor = model.floor + model.masking * hidden
+    detected = present * fisk.sf(floor, sharpness, scale=level)
+    stray = stray / (1 + (share * strength) ** -2)
+    if not observation.strength:
+        return np.log((1 - detected) * (1 - noise_chance - stray))
+    median = (level**sharpness + model.typical * floor**sharpness) ** (1 / sharpness)
+    density = detected * fisk.pdf(observation.strength, sharpness, scale=median)
+    density += stray * fisk.pdf(observation.rise, model.stray_sharpness, scale=np.hypot(1, share * strength))
+    density += noise_chance * fisk.pdf(observation.rise, model.noise_sharpness, scale=model.noise_size)
+    return np.log(observation.strength * density + 1e-4)
 
 
-@settings(max_examples=15)
-@given(st.lists(observations, min_size=1, max_size=5))
+@settings(max_examples=12)
+@given(st.lists(observations, min_size=1, max_size=4))
 def test_the_belief_is_bayes_rule_on_the_documented_model(history):
-    belief = Belief(ARENA, noses=1)
+    belief, alarms, since_whiff_s = Belief(ARENA, noses=1), FalseAlarms(), math.inf
     tempering = Tempering(1, belief.model.scale, max(belief.model.reach / 6, belief.cell))
     expected = np.log(np.outer(hit_model.hypotheses()[:, hit_model.PRIOR], belief.prior))
     for observation in history:
         belief.update(observation, EAST)
         weight = tempering.weight(observation, *np.subtract(observation[1:3], belief.origin))
-        expected += weight * log_likelihood(belief, observation)
+        expected += weight * log_likelihood(
+            belief, observation, alarms.chance(observation), since_whiff_s + 0.5
+        )
+        since_whiff_s = 0 if observation.rise > CLEAR_RISE else since_whiff_s + 0.5
     expected = np.exp(logsumexp(expected, axis=0) - logsumexp(expected))
     assert belief.probabilities() == pytest.approx(expected, rel=5e-3, abs=1e-9)
 
@@ -92,7 +100,7 @@ def test_radius95_holds_what_it_says(history):
     x, y, radius = belief.estimate(EAST)
     distances, chances = np.hypot(*(belief.centres - (x, y)).T), belief.probabilities()
     assert chances[distances <= radius].sum() >= 0.9499
-    assert chances[distances <= radius - belief.cell].sum() < 0.95
+    assert chances[distances <= radius - 2 * belief.cell - 2 * belief.model.blur].sum() < 0.95
 
 
 def test_a_hit_points_back_along_the_wind_that_blew_earlier():

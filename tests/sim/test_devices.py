@@ -66,11 +66,11 @@ def test_a_mox_sensor_follows_its_power_law_and_two_time_constants(rig):
 def test_streaks_keep_the_mean_and_the_converter_steps_and_clips(rig):
     linear = {"rise_s": 1, "recovery_s": 1, "exponent": 1, "drift": 0, "step": 2, "ceiling": 5000}
     world, sensors = rig({"nose": linear})
-    world.plume.exposure = lambda x, y, dt, out: out.fill(3.0 if world.t < 600 else 1e6)
-    readings = np.array([sample.value for sample in sensors["nose"].poll(610)])
-    assert readings[100:5900].mean() == pytest.approx(450, rel=0.05)
+    world.plume.exposure = lambda x, y, dt, out: out.fill(3.0 if world.t < 4000 else 1e6)
+    readings = np.array([sample.value for sample in sensors["nose"].poll(4010)])
+    assert readings[100:39_000].mean() == pytest.approx(450, rel=0.05)
     assert (readings % 2 == 0).all()
-    assert sensors["nose"].poll(610.1) == [Gas(pytest.approx(610.1), "nose", 5000)]
+    assert sensors["nose"].poll(4010.1) == [Gas(pytest.approx(4010.1), "nose", 5000)]
 
 
 def test_odometry_reports_its_true_uncertainty(rig):
