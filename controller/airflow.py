@@ -15,6 +15,7 @@ RECENT_S = 1.5
 ASSUMED_SPEED = 0.5  # m/s, for a steady wind given without one
 ASSUMED_MEANDER = 0.25  # rad, until it has been measured
 SKIN_M = 0.03  # from a wall, at which a trail slides along it
+STILL = 0.08  # m/s
 STIRRING = 0.08  # m/s: even still air spreads gas
 
 
@@ -23,7 +24,7 @@ class Airflow:
 
     def __init__(self, steady: SteadyWind | None) -> None:
         self.measured = False
-        self.stated = steady is not None
+        self._stated = steady is not None
         self.mean = self.recent = (0.0, 0.0)
         if steady:
             speed, toward = steady.speed or ASSUMED_SPEED, math.radians(steady.toward_deg)
@@ -39,6 +40,13 @@ class Airflow:
         seen = min(self._steps * STEP_S / MEAN_S, 1.0)
         measured = self._crosswind_variance / (self.mean[0] ** 2 + self.mean[1] ** 2 + STIRRING**2)
         return min(math.sqrt(measured + (1 - seen) * ASSUMED_MEANDER**2), 1.0)
+
+    @property
+    def has_direction(self) -> bool:
+        """Whether the wind is known to blow from one side, so that upwind means something."""
+        if not self.measured:
+            return self._stated
+        return math.hypot(*self.mean) > max(STILL, 1.2 * math.sqrt(self._crosswind_variance))
 
     def add(self, t: float, u: float, v: float) -> None:
         if not self.measured:

@@ -136,7 +136,7 @@ class Belief:
         x, y, radius = summarise(self._cells, self._mass, self._scratch[-1])
         # The model's own error, and that of a wind that was only stated, is alike in every observation.
         bias = (MODEL_BLURS if airflow.measured else STATED_WIND_BLURS) * self.model.blur
-        if not (airflow.measured or airflow.stated):
+        if not airflow.has_direction:
             bias = self.model.reach  # the gas may have come from any side
         return Estimate(x + self.origin[0], y + self.origin[1], math.hypot(radius, 0.6 * self.cell, bias))
 

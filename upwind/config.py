@@ -1,7 +1,7 @@
 """One YAML file describes a robot and its site, for every command."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -146,6 +146,9 @@ def resolve_config(
             data["arena"]["map"] = read_ros_map(folder / data["arena"]["map"])
         except InputError as error:
             raise InputError(f"{document.name}: arena.map: {error}") from None
+    with suppress(KeyError, TypeError):  # a malformed one is refused just below
+        recording = data["world"]["wind"]["recording"]
+        recording["file"] = str((folder / recording["file"]).absolute())
     config = document.validate(Config)
     config._file = document.name
     return config
