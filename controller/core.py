@@ -1,7 +1,7 @@
 """The controller: samples in, one safe command out. It does no I/O and reads no clock."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from upwind.controller.arena import Arena
 from upwind.controller.bumps import Bumps
@@ -9,11 +9,13 @@ from upwind.controller.errors import InputError, suggest
 from upwind.controller.fence import POSE_SIGMAS, Fence
 from upwind.controller.frames import Placement
 from upwind.controller.health import Health
+from upwind.controller.homing.task import HomeTask
 from upwind.controller.kernels import compile_kernels
-from upwind.controller.perception import Observation, Perception
-from upwind.controller.samples import STOP, Command, Estimate, Event, Gas, Pose, Sample, Status, Wind
-from upwind.controller.search import Search
+from upwind.controller.perception import Observation
+from upwind.controller.samples import STOP, Command, Estimate, Event, Gas, Pose, Sample, Status, WayHome, Wind
 from upwind.controller.settings import ControllerSettings
+from upwind.controller.source_task import SourceTask
+from upwind.controller.task import Task
 
 # Beyond these a value is garbage, and is treated like NaN.
 LARGEST_READING = 1e100
@@ -22,13 +24,13 @@ LARGEST_COORDINATE = 1e9  # m
 
 
 class Core:
-    """After each `step`: `status`, with its `reason` when holding or not found, and `estimate`."""
+    """After each `step`: `status`, with its `reason` when holding or not found, and `estimate` or `way_home`."""
 
     def __init__(self, settings: ControllerSettings, seed: int = 0) -> None:
         self.settings = settings
         self.arena = Arena(settings.arena)
-        self.perception = Perception(settings)
-        self.search = Search(settings, self.arena, self.perception.airflow, seed)
+        self.task: Task = (HomeTask if settings.homing else SourceTask)(settings, self.arena, seed)
+        self.perception = self.task.perception
         self.status: Status = "warming_up"
         self.reason: str | None = None
         self.failed = False  # a fault has ended the mission; the status stays "holding"
@@ -36,7 +38,7 @@ class Core:
             [*settings.measuring("gas"), *settings.measuring("wind"), "pose"], settings.rate_hz
         )
         self._fence = Fence(self.arena, settings.robot, settings.rate_hz)
-        self._bumps = Bumps(self.search.now.navigator)
+        self._bumps = Bumps(self.task.navigator)
         self._t = -math.inf
         self._search_began_t: float | None = None
         self._fault_began_t: float | None = None
@@ -49,21 +51,23 @@ class Core:
 
     @property
     def estimate(self) -> Estimate | None:
-        """Where the source is, if there is one. It goes on learning from samples after the mission ends."""
-        x, y, radius95 = self.search.estimate
-        pose = self.perception.track.latest
-        # 2.45 deviations hold 95 % of a round Gaussian.
-        return Estimate(x, y, math.hypot(radius95, 2.45 * pose.sigma) if pose else radius95)
+        """Where the source is; None under homing. It goes on learning from samples after the mission ends."""
+        return self.task.estimate
+
+    @property
+    def way_home(self) -> WayHome | None:
+        """Under homing, once the odours have shown it."""
+        return self.task.way_home
 
     @property
     def covered(self) -> float:
         """The share of the arena that has been ruled out."""
-        return self.search.belief.ruled_out()
+        return self.task.covered
 
     @property
-    def observations(self) -> list[Observation]:
+    def observations(self) -> Sequence[Observation]:
         """What the noses made of this tick's samples."""
-        return self.search.now.observations
+        return self.task.observations
 
     def step(self, t: float, samples: Iterable[Sample]) -> Command:
         """Take the samples that have arrived by time `t`, and decide how to move."""
@@ -71,7 +75,7 @@ class Core:
             raise InputError(f"time must be finite and must not run backwards: {t} s came after {self._t} s")
         dt = min(t - self._t, 2 / self.settings.rate_hz)
         self._t = t = float(t)
-        self.search.now.observations = []
+        self.task.begin_tick()
         self._take(t, samples)
         command = STOP if self.finished else self._decide(t, dt)
         self._fence.coast(command.v, dt)
@@ -84,13 +88,10 @@ class Core:
     def conclude(self) -> None:
         """Judge by the belief alone. This is for a path that someone else drove, so nothing is confirmed."""
         self.failed = False
-        if self.search.located:
+        if self.task.located:
             self.status, self.reason = "found", None
         else:
-            self.end("area covered" if self.search.covered else self._why_not("the log ended first"))
-
-    def _why_not(self, ran_out: str) -> str:
-        return "gas smelt but not located" if self.search.smelt or self.search.stray_gas else ran_out
+            self.end(self.task.why_not("the log ended first"))
 
     def _take(self, t: float, samples: Iterable[Sample]) -> None:
         """Poses go first, then wind, since each places what follows."""
@@ -115,8 +116,7 @@ class Core:
             self.perception.add_wind(wind)
         for gas in gases:
             self._check_ceiling(gas)
-            if seen := self.perception.add_gas(gas):
-                self.search.observe(seen)
+            self.task.add_gas(gas)
 
     def _expect(self, name: str, quantity: str) -> None:
         sensor = self.settings.sensors.get(name)
@@ -145,7 +145,7 @@ class Core:
 
     def _decide(self, t: float, dt: float) -> Command:
         if self._search_began_t is not None and t - self._search_began_t >= self.settings.time_limit_s:
-            self.end(self._why_not("time limit"))
+            self.end(self.task.why_not("time limit"))
             return STOP
         if fault := self._health.fault(t):
             return self._hold(t, fault)
@@ -164,25 +164,24 @@ class Core:
     def _search(self, t: float, dt: float, pose: Placement, pose_sigma: float) -> Command:
         if self._search_began_t is None:
             self._search_began_t = t
-        search, now = self.search, self.search.now
-        now.t, now.pose = t, pose
-        now.navigator.allow_for(POSE_SIGMAS * pose_sigma)
-        if pose_sigma and now.navigator.hemmed_in:
+        task = self.task
+        task.navigator.allow_for(POSE_SIGMAS * pose_sigma)
+        if pose_sigma and task.navigator.hemmed_in:
             self.end("the pose is too uncertain to stay inside the fence")
             return STOP
         try:
-            v, w = map(float, self._bumps.escape(t) or search.decide(self.perception.blind_s))
+            v, w = map(float, self._bumps.escape(t) or task.decide(t, pose))
         except Exception as error:  # a plug-in may raise anything, and the robot must still be stopped
             return self._hold(t, f"the policy raised {error!r}")
         if not math.isfinite(v + w):
             return self._hold(t, "the policy gave a command that is not finite")
         self._fault_began_t = None
-        if search.found:
+        if task.found:
             self.status, self.reason = "found", None
-        elif search.covered:
+        elif task.exhausted:
             self.end("area covered")
         else:
-            self.status, self.reason = "confirming" if search.confirming else "searching", None
+            self.status, self.reason = "confirming" if task.confirming else "searching", None
             turning = self.perception.track.velocity(t)[2]
             return self._fence.limit(Command(v, w), pose, turning, pose_sigma, dt)
         return STOP

@@ -4,6 +4,7 @@ Times are seconds on the clock that the controller is stepped with. The world fr
 the body frame is x forward, y left; angles are counter-clockwise radians (ROS REP 103).
 """
 
+import math
 from typing import Literal, NamedTuple
 
 
@@ -75,4 +76,19 @@ class Estimate(NamedTuple):
     radius95: float
 
 
+class WayHome(NamedTuple):
+    """Where home is in the pose's frame, the radius that holds it with 95 % probability, and the way there."""
+
+    x: float
+    y: float
+    radius95: float
+    dx: float  # from the robot
+    dy: float
+
+    @property
+    def distance(self) -> float:
+        return math.hypot(self.dx, self.dy)
+
+
+Goal = Literal["source", "home"]
 Status = Literal["warming_up", "searching", "confirming", "holding", "found", "not_found"]

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, model_validator
 
-from upwind.controller.policies import POLICIES
+from upwind.controller.errors import suggest
+from upwind.controller.homing.settings import TOO_FEW
+from upwind.controller.policies import POLICIES, homes
 from upwind.controller.schema import Named, NonNegative, Number, Placement, Point, Positive, Settings
 
 MAX_MAP_CELLS = 25_000_000
@@ -137,6 +139,10 @@ class ControllerSettings(Settings):
     wind: SteadyWind | None = None
     declare: DeclareSettings = DeclareSettings()
 
+    @property
+    def homing(self) -> bool:
+        return homes(self.policy.name)
+
     def measuring(self, quantity: str) -> dict[str, SensorSettings]:
         return {name: sensor for name, sensor in self.sensors.items() if sensor.measures == quantity}
 
@@ -144,4 +150,15 @@ class ControllerSettings(Settings):
     def _has_a_nose(self) -> Self:
         if not self.measuring("gas"):
             raise ValueError("sensors: at least one must have 'measures: gas'")
+        return self
+
+    @model_validator(mode="after")
+    def _can_smell_home(self) -> Self:
+        noses = self.measuring("gas")
+        if self.homing:
+            if len(noses) < 2:
+                raise ValueError(f"sensors: there is one gas sensor, but {TOO_FEW}")
+            for name in self.policy.options["home"] or ():
+                if name not in noses:
+                    raise ValueError(f"policy.home.{name}: no such gas sensor; {suggest(name, noses)}")
         return self

@@ -112,8 +112,14 @@ class GasSensor(SimulatedSensor):
     def follow(self, t: float, dt: float) -> None:
         x, y, _ = compose(self._world.robot.pose, self._settings.mount)
         ppm = self._ppm[: max(round(dt / EXPOSURE_STEP_S), 1)]
-        self._world.plume.exposure(x, y, dt, ppm)
-        add_streaks(self._element, self._counter, ppm, self._world.streakiness, self._world.air_speed * dt)
+        world = self._world
+        if world.landscape:
+            ppm.fill(world.landscape.ppm(self.name, x, y, t))
+            if not self._taken:  # the odours were there before the mission began
+                respond(self._element, np.full(1, world.landscape.level(self.name, x, y, t)), math.inf)
+        else:
+            world.plume.exposure(x, y, dt, ppm)
+            add_streaks(self._element, self._counter, ppm, world.streakiness, world.air_speed * dt)
         self._response = respond(self._element, ppm, dt)
         super().follow(t, dt)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from upwind.controller.schema import NonNegative, Number, Positive, Settings
+from upwind.controller.schema import NonNegative, Number, Point, Positive, Settings
 
 Share = Annotated[Number, Field(ge=0, le=1)]
 
@@ -117,7 +117,26 @@ class RandomSite(Settings):
     obstacles: Annotated[int, Field(ge=0, le=100)] = 0
 
 
+class LandscapeSettings(Settings):
+    """Odours for homing, in place of any source."""
+
+    kind: Literal["linear", "curved", "turbulent"] = "linear"
+    home: Point | None = None  # drawn if left out
+    distance: Positive = 15.0  # m from home to the start, where one of them is drawn and there is room
+    level: Positive = 20.0  # ppm of each odour at home
+    gradient: NonNegative = 0.5  # ppm a metre
+    toward_deg: dict[str, Number] = {}  # by sensor, the direction in which its odour grows; else drawn
+    noise_m: NonNegative = 3.0  # the noise of each tenth of a second equals the signal this far from home
+    correlation: Annotated[Number, Field(ge=0, lt=1)] = 0.3  # of the noise, between any two odours
+    source_distance: Annotated[Number, Field(ge=2)] = 50.0  # curved: m from home to each odour's source
+    stirring: Annotated[Positive, Field(le=10)] = 0.5  # turbulent: m/s, the deviation of each component,
+    eddy_size: Positive = 10.0  # m, the longest wavelength,
+    mixing_s: Positive = 4.0  # and the time in which air takes on the odours of where it is
+    learn_s: Annotated[Number, Field(ge=5, le=86_400)] = 120.0  # spent at home, if policy.home is left out
+
+
 class WorldSettings(Settings):
+    landscape: LandscapeSettings | None = None
     random_site: RandomSite | None = None
     start: Literal["outside_plume", "anywhere"] = "outside_plume"  # how an open start or source is drawn
     source: SourceSettings = SourceSettings()

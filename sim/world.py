@@ -6,10 +6,12 @@ from typing import Protocol
 import numpy as np
 
 from upwind.controller.arena import Arena
+from upwind.controller.errors import InputError, suggest
 from upwind.controller.kernels import Matrix
 from upwind.controller.samples import Command
 from upwind.controller.settings import ControllerSettings
-from upwind.sim.placement import draw_placement
+from upwind.sim.landscape import Landscape
+from upwind.sim.placement import draw_home, draw_placement
 from upwind.sim.plume import Plume
 from upwind.sim.robot import Robot
 from upwind.sim.settings import WorldSettings
@@ -28,7 +30,10 @@ class Follower(Protocol):
 
 
 class World:
-    """It is also the robot's `Base`. The plume is fully grown at time 0."""
+    """It is also the robot's `Base`. The plume is fully grown at time 0.
+
+    With a landscape nothing leaks. `at_home` puts the robot at that landscape's home, on another day.
+    """
 
     def __init__(
         self,
@@ -36,14 +41,24 @@ class World:
         settings: WorldSettings,
         seed: int,
         recorded_wind: Matrix | None = None,
+        at_home: bool = False,
     ) -> None:
-        self.seed = seed
+        self.seed = -1 - seed if at_home else seed  # of the sensors' noise
         self.t = 0.0
         self.arena = Arena(site.arena)
         placing, blowing, releasing = (np.random.default_rng([seed, stream]) for stream in range(3))
         source, wind, start = draw_placement(site, settings, self.arena, placing)
         rows = [(source.x, source.y, source.z, source.rate)]
         rows += [(other.x, other.y, other.z, other.rate) for other in settings.other_sources]
+        self.landscape: Landscape | None = None
+        if settings.landscape:
+            noses = [*site.measuring("gas")]
+            for name in settings.landscape.toward_deg.keys() - noses:
+                raise InputError(f"world.landscape.toward_deg.{name}: no such sensor; {suggest(name, noses)}")
+            home, start = draw_home(site, settings.landscape, self.arena, placing)
+            weather = np.random.default_rng([seed, 4, at_home])
+            self.landscape = Landscape(settings.landscape, noses, home, placing, weather)
+            rows, start = [], (*home, 0.0) if at_home else start
         leaks = np.array([row for row in rows if row[3]], float).reshape(-1, 4)
         self.sources: list[tuple[float, float]] = [(x, y) for x, y in leaks[:, :2].tolist()]
         self.streakiness = settings.plume.streakiness

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from upwind.comparing.comparison import compare
     from upwind.config import Config, load_config
     from upwind.controller.errors import InputError
-    from upwind.controller.samples import Command, Estimate, Event, Gas, Pose, Wind
+    from upwind.controller.samples import Command, Estimate, Event, Gas, Pose, WayHome, Wind
     from upwind.replaying import replay
     from upwind.simulation import simulate
 
@@ -22,6 +22,7 @@ __all__ = [
     "Gas",
     "InputError",
     "Pose",
+    "WayHome",
     "Wind",
     "compare",
     "load_config",

@@ -8,11 +8,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from upwind.controller.errors import InputError, suggest
+from upwind.controller.policies import switched
 from upwind.controller.schema import Named
 from upwind.controller.settings import ControllerSettings, SensorSettings
 from upwind.emulation.settings import HilSettings
 from upwind.hardware.catalog import resolve_devices
 from upwind.hardware.driver import BASE
+from upwind.home import read_home
 from upwind.logs.columns import TableColumns
 from upwind.sim.settings import WorldSettings
 from upwind.yaml_file import Document, parse_yaml, read_yaml
@@ -135,7 +137,7 @@ def resolve_config(
     if isinstance(data.get("policy"), str):
         data["policy"] = {"name": data["policy"]}
     if policy and not (isinstance(data.get("policy"), dict) and data["policy"].get("name") == policy):
-        data["policy"] = {"name": policy}
+        data["policy"] = switched(data.get("policy"), policy)
         document.places[("policy",)] = f"{document.name}, --policy"
     for override in overrides:
         _override(document, override)
@@ -146,6 +148,8 @@ def resolve_config(
             data["arena"]["map"] = read_ros_map(folder / data["arena"]["map"])
         except InputError as error:
             raise InputError(f"{document.name}: arena.map: {error}") from None
+    if isinstance(data.get("policy"), dict) and isinstance(data["policy"].get("home"), str):
+        data["policy"] |= read_home(folder / data["policy"]["home"], document.name)
     config = document.validate(Config)
     config._file = document.name
     return config

@@ -79,6 +79,8 @@ class Mission:
             "time_s": self.time_s,
             "path_m": self.path_m,
             "estimate": controller.estimate,
+            "goal": controller.task.goal,
+            "way_home": controller.way_home,
             "covered": controller.covered,
             "seed": controller.seed,
             "log": self._log,

@@ -1,4 +1,4 @@
-"""A picture of one mission: the site from above, and the gas readings beneath."""
+"""A picture of one mission: the site from above, and beneath it the gas readings or the way home."""
 
 from pathlib import Path
 from typing import Any
@@ -11,37 +11,52 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch, PathPatch
 from matplotlib.path import Path as Outline
 
+from upwind.controller.arena import Arena
 from upwind.controller.core import Core
+from upwind.controller.kernels import Vector
+from upwind.controller.source_task import SourceTask
 from upwind.result import Result
 from upwind.trace import Trace, Truth
 
+Grid = tuple[Vector, Vector]  # xs and ys
 PLUME, BELIEF, PATH, DETECTION, ESTIMATE = "#f0a030", "#3b7fc4", "#303030", "#d62728", "#0a8f4d"
 
 
 def draw_mission(path: Path, controller: Core, trace: Trace, result: Result, truth: Truth | None) -> None:
     figure = Figure(figsize=(10, 8), dpi=100)
     site = figure.add_axes((0.08, 0.31, 0.72, 0.63), aspect="equal", xlabel="x (m)", ylabel="y (m)")
-    legend = _draw_site(site, controller, truth) + _draw_search(site, controller, trace, result, truth)
+    below = figure.add_axes((0.08, 0.07, 0.72, 0.16), xlabel="time (s)")
+    grid, task = _draw_arena(site, controller.arena), controller.task
+    if isinstance(task, SourceTask):
+        legend = _draw_belief(site, grid, task, truth) + _draw_path(site, trace)
+        legend += _draw_search(site, task, trace, result, truth)
+        _draw_readings(below, trace)
+    else:
+        legend = _draw_path(site, trace) + _draw_homing(site, grid, result, truth)
+        _draw_way_home(below, trace, result)
     figure.legend(handles=legend, loc="center left", bbox_to_anchor=(0.805, 0.625), frameon=False)
-    _draw_readings(figure.add_axes((0.08, 0.07, 0.72, 0.16), xlabel="time (s)", ylabel="gas reading"), trace)
     outcome = result.status.replace("_", " ").capitalize()
     title = f"{outcome} after {result.time_s:.0f} s" + (f": {result.reason}" if result.reason else "")
     figure.suptitle(title[:100], parse_math=False)
     figure.savefig(path, pil_kwargs={"compress_level": 1})
 
 
-def _draw_site(axes: Any, controller: Core, truth: Truth | None) -> list[Any]:
-    arena, belief = controller.arena, controller.search.belief
+def _draw_arena(axes: Any, arena: Arena) -> Grid:
     xmin, ymin, xmax, ymax = arena.bounds
     pad = 0.03 * arena.diagonal
     xs, ys = np.linspace(xmin - pad, xmax + pad, 300), np.linspace(ymin - pad, ymax + pad, 300)
-    extent = (xs[0], xs[-1], ys[0], ys[-1])
-    axes.set(xlim=extent[:2], ylim=extent[2:], facecolor="#d8d8d8")
+    axes.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]], facecolor="#d8d8d8")
     rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(arena.free)))
     free = Outline.make_compound_path(
         *[Outline(shapely.get_coordinates(ring), closed=True) for ring in rings]
     )
     axes.add_patch(PathPatch(free, facecolor="white", edgecolor="#707070", zorder=0))
+    return xs, ys
+
+
+def _draw_belief(axes: Any, grid: Grid, task: SourceTask, truth: Truth | None) -> list[Any]:
+    (xs, ys), belief = grid, task.search.belief
+    extent = (xs[0], xs[-1], ys[0], ys[-1])
 
     def shade(share: Any, colour: str) -> None:
         image = np.empty((*share.shape, 4))
@@ -59,20 +74,56 @@ def _draw_site(axes: Any, controller: Core, truth: Truth | None) -> list[Any]:
     return legend
 
 
-def _draw_search(axes: Any, controller: Core, trace: Trace, result: Result, truth: Truth | None) -> list[Any]:
+def _draw_path(axes: Any, trace: Trace) -> list[Any]:
     path = np.array(trace.path.points).reshape(-1, 2)
     legend = axes.plot(*path.T, color=PATH, linewidth=1, label="path")
-    legend += axes.plot(*path[:1].T, "o", color=PATH, label="start")
-    _, xs, ys, strengths = np.array(trace.detections.points).reshape(-1, 4).T
-    axes.scatter(xs, ys, s=5 + 5 * np.log(strengths), color=DETECTION, linewidths=0, zorder=3)
-    legend.append(Line2D([], [], marker=".", linestyle="", color=DETECTION, label="detections"))
-    if result.estimate and controller.search.smelt:
-        x, y, radius95 = result.estimate
+    return list(legend + axes.plot(*path[:1].T, "o", color=PATH, label="start"))
+
+
+def _draw_answer(
+    axes: Any, estimate: tuple[float, float, float] | None, truth: Truth | None, goal: str
+) -> list[Any]:
+    legend = []
+    if estimate:
+        x, y, radius95 = estimate
         axes.add_patch(Circle((x, y), radius95, fill=False, color=ESTIMATE, linewidth=2, zorder=4))
         legend += axes.plot(x, y, "+", color=ESTIMATE, ms=11, mew=2, zorder=6, label="estimate, 95 %")
     if truth and truth.source:
-        legend += axes.plot(*truth.source, "*", mfc="gold", mec="black", ms=12, zorder=5, label="true source")
-    u, v = controller.perception.airflow.mean
+        legend += axes.plot(
+            *truth.source, "*", mfc="gold", mec="black", ms=12, zorder=5, label=f"true {goal}"
+        )
+    return legend
+
+
+def _draw_homing(axes: Any, grid: Grid, result: Result, truth: Truth | None) -> list[Any]:
+    """Each odour has its home level along a line, and home is where those cross."""
+    legend = _draw_answer(axes, result.way_home and result.way_home[:3], truth, "home")
+    if truth and (land := truth.landscape):
+        xs, ys = grid[0][::3], grid[1][::3]
+        for index, name in enumerate([*land.toward_deg][:8]):
+            ppm = [[land.level(name, x, y, result.time_s) for x in xs] for y in ys]
+            axes.contour(xs, ys, ppm, [land.home_level], colors=f"C{index}", linewidths=0.8, alpha=0.7)
+            label = name[:8].replace("$", "") + " as at home"
+            legend.append(Line2D([], [], color=f"C{index}", linewidth=0.8, label=label))
+    return legend
+
+
+def _draw_way_home(axes: Any, trace: Trace, result: Result) -> None:
+    times, distances, radii = np.array(trace.way_home.points).reshape(-1, 3).T
+    axes.plot(times, distances, color=PATH, label="way home")
+    axes.plot(times, radii, color=ESTIMATE, label="its 95 % radius")
+    axes.set_yscale("symlog", linthresh=1)
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.set(ylabel="m", xlim=(0, max(result.time_s, 1)), ylim=(0, None))
+    axes.legend(loc="center left", bbox_to_anchor=(1.01, 0.5), frameon=False)
+
+
+def _draw_search(axes: Any, task: SourceTask, trace: Trace, result: Result, truth: Truth | None) -> list[Any]:
+    _, xs, ys, strengths = np.array(trace.detections.points).reshape(-1, 4).T
+    axes.scatter(xs, ys, s=5 + 5 * np.log(strengths), color=DETECTION, linewidths=0, zorder=3)
+    legend = [Line2D([], [], marker=".", linestyle="", color=DETECTION, label="detections")]
+    legend += _draw_answer(axes, result.estimate if task.search.smelt else None, truth, "source")
+    u, v = task.perception.airflow.mean
     if u or v:
         arrow = [
             (0, 0),
@@ -94,6 +145,7 @@ def _draw_search(axes: Any, controller: Core, trace: Trace, result: Result, trut
 
 
 def _draw_readings(axes: Any, trace: Trace) -> None:
+    axes.set(ylabel="gas reading")
     lines = [axes.plot(*np.array(series.points).T, linewidth=0.8)[0] for series in trace.gas.values()]
     times = [point[0] for point in trace.detections.points]
     axes.plot(times, np.full(len(times), 0.97), "|", color=DETECTION, transform=axes.get_xaxis_transform())

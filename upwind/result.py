@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from upwind.controller.loop import Timing
-from upwind.controller.samples import Estimate, Status
+from upwind.controller.samples import Estimate, Goal, Status, WayHome
 
 
 class Position(NamedTuple):
@@ -22,6 +22,8 @@ class Result:
     estimate: Estimate | None
     covered: float  # the share of the arena ruled out
     seed: int
+    goal: Goal = "source"
+    way_home: WayHome | None = None
     log: Path | None = None
     log_error: str | None = None
     picture: Path | None = None
@@ -31,6 +33,13 @@ class Result:
     def faulted(self) -> bool:
         return self.status == "holding" or self.log_error is not None
 
+    @property
+    def radius95(self) -> float | None:
+        """How large `error_m` is believed to be at most."""
+        if self.way_home:
+            return self.way_home.distance + self.way_home.radius95
+        return self.estimate.radius95 if self.estimate else None
+
     def as_json(self) -> dict[str, Any]:
         plain = {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
         return {key: value for key, value in plain.items() if value is not None or key != "timing"}
@@ -38,8 +47,8 @@ class Result:
 
 @dataclass(kw_only=True)
 class SimResult(Result):
-    source: Position | None  # None on a site with no leak
-    error_m: float | None
+    source: Position | None  # None on a site with no leak; under homing, home
+    error_m: float | None  # of the estimate; under homing, of the robot itself
     reached_s: float | None  # when the robot first came within `tolerance_m` of the source
     tolerance_m: float
     time_limit_s: float

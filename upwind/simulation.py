@@ -9,8 +9,10 @@ import numpy as np
 from upwind.api import Controller
 from upwind.config import Config, resolve_config
 from upwind.controller.errors import InputError
+from upwind.controller.homing.task import home_precision
 from upwind.controller.kernels import Matrix, compile_kernels
 from upwind.controller.loop import SteppedClock, WallClock
+from upwind.home_simulation import raised_at_home
 from upwind.logs.columns import TimeColumn
 from upwind.logs.table import read_table
 from upwind.mission import Mission, Watcher
@@ -25,10 +27,18 @@ from upwind.yaml_file import Document
 
 
 def site_for_seed(config: Config, seed: int) -> Config:
-    """One site of a suite of random ones; any other config is returned as it is."""
-    if config.world.random_site is None:
-        return config
-    return resolve_config(Document(config.file, draw_site(config.model_dump(mode="json"), seed)), Path())
+    """One site of a suite of random ones, and under homing a robot that knows its home."""
+    if config.world.random_site:
+        config = resolve_config(
+            Document(config.file, draw_site(config.model_dump(mode="json"), seed)), Path()
+        )
+    if config.homing:
+        return raised_at_home(config, seed)
+    if config.world.landscape:
+        raise InputError(
+            f"{config.file}: world.landscape: it has no source for '{config.policy.name}' to find"
+        )
+    return config
 
 
 def build_world(config: Config, seed: int) -> World:
@@ -72,7 +82,9 @@ def simulate(
         for tick in mission.ticks(sensors, world, clock):
             referee.watch(tick.t)
         result = referee.result(mission)
-        mission.finish(result, folder if picture else None, Truth(result.source, world.plume.raster))
+        mission.finish(
+            result, folder if picture else None, Truth(result.source, world.plume.raster, world.landscape)
+        )
     return result
 
 
@@ -88,15 +100,15 @@ class Referee:
             for source in world.sources
             if all(math.dist(source, known) > self._tolerance_m for known in config.declare.exclude)
         ]
+        if world.landscape:
+            self._tolerance_m, self._sources = home_precision(config, world.arena), [world.landscape.home]
         self.reached_s: float | None = None
         self.collided = False
         self._room = min(config.robot.radius, world.arena.clearance(*world.robot.pose[:2])) - 1e-3
 
     def watch(self, t: float) -> None:
         x, y, _ = self._world.robot.pose
-        if self.reached_s is None and any(
-            math.dist((x, y), at) <= self._tolerance_m for at in self._sources
-        ):
+        if self.reached_s is None and any(math.dist((x, y), at) <= self._tolerance_m for at in self._sources):
             self.reached_s = t
         self.collided = self.collided or self._world.arena.clearance(x, y) < self._room
 

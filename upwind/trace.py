@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from upwind.controller.core import Core
 from upwind.controller.loop import Tick
 from upwind.controller.samples import Gas
+from upwind.sim.landscape import Landscape
 
 MAX_POINTS = 8000
 
@@ -14,6 +15,7 @@ MAX_POINTS = 8000
 class Truth(NamedTuple):
     source: tuple[float, float] | None
     plume: Callable[[Any, Any], Any] | None = None  # ppm on a grid of xs and ys
+    landscape: Landscape | None = None
 
 
 class Series:
@@ -38,10 +40,13 @@ class Trace:
         self.path = Series()  # x, y
         self.detections = Series()  # t, x, y, strength
         self.gas: defaultdict[str, Series] = defaultdict(Series)  # t, value
+        self.way_home = Series()  # t, distance, radius95
 
     def add(self, controller: Core, tick: Tick) -> None:
         if pose := controller.perception.track.latest:
             self.path.add(pose.x, pose.y)
+        if way := controller.way_home:
+            self.way_home.add(tick.t, way.distance, way.radius95)
         for sample in tick.samples:
             if isinstance(sample, Gas):
                 self.gas[sample.sensor].add(sample.t, sample.value)

@@ -1,6 +1,6 @@
-"""Search policies, looked up by name. Other packages add theirs to the `upwind.policies` entry points."""
+"""Policies, looked up by name. Other packages add theirs to the `upwind.policies` entry points."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from upwind.controller.registry import Registry
 
@@ -11,9 +11,22 @@ POLICIES: "Registry[Policy]" = Registry(
     "policy",
     "upwind.policies",
     {
+        "homing": "upwind.controller.policies.homing:Homing",
         "infotaxis": "upwind.controller.policies.infotaxis:Infotaxis",
         "infotaxis-classic": "upwind.controller.policies.infotaxis_classic:ClassicInfotaxis",
         "spiral": "upwind.controller.policies.spiral:Spiral",
         "surge-cast": "upwind.controller.policies.surge_cast:SurgeCast",
+        "wallraff": "upwind.controller.policies.wallraff:Wallraff",
     },
 )
+
+
+def homes(name: str) -> bool:
+    """Whether a policy returns home, rather than searching for a source."""
+    return "home" in POLICIES.load(name).Settings.model_fields
+
+
+def switched(old: Any, name: str) -> dict[str, Any]:
+    """A config's `policy` with another one chosen. Only the memory of home carries over."""
+    keeps = isinstance(old, dict) and name in POLICIES.names() and homes(name)
+    return {"name": name} | {key: old[key] for key in ("home", "noise") if keeps and key in old}

@@ -36,7 +36,7 @@ class Rig:
         return commands
 
     def use_policy(self, decide):
-        self.controller.search.policy.decide = decide
+        self.controller.task.policy.decide = decide
 
 
 @pytest.fixture

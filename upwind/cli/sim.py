@@ -58,7 +58,8 @@ def _many(config: "Config", seeds: range, workers: int | None, as_json: bool) ->
         counts = {"found": len(correct), "wrong": len(wrong), "not_found": len(undeclared)}
         print(json.dumps(counts | {"missions": [result.as_json() for result in results]}))
     else:
-        print(f"{len(correct)} of {len(results)} missions declared the source in the right place.")
+        goal = "home" if config.homing else "the source"
+        print(f"{len(correct)} of {len(results)} missions declared {goal} in the right place.")
         if correct:
             time_s, error_m = mean(r.time_s for r in correct), median(r.error_m or 0.0 for r in correct)
             print(f"They took {time_s:.0f} s on average, with a median error of {error_m:.2f} m.")

@@ -1,6 +1,7 @@
 """A mission's result in plain words, or as JSON."""
 
 import json
+import math
 from collections.abc import Iterator
 
 import typer
@@ -17,18 +18,10 @@ def report(result: Result, as_json: bool) -> None:
 
 def describe(result: Result) -> Iterator[str]:
     effort = f"after {result.time_s:.0f} s and {result.path_m:.1f} m"
-    place = ""
-    if result.estimate:
-        x, y, radius95 = result.estimate
-        place = f"x {x:.2f} m, y {y:.2f} m, within {radius95:.2f} m (95 %)"
-    if result.status == "found":
-        yield f"Found a source at {place}, {effort}."
-    else:
+    if result.status != "found":
         ending = "Ended by a fault" if result.status == "holding" else "Not found"
         yield f"{ending} {effort}: {result.reason}."
-        if result.reason == "gas smelt but not located":
-            yield f"The best guess is {place}."
-        yield f"{result.covered:.0%} of the arena is ruled out."
+    yield from (_homing if result.goal == "home" else _search)(result, effort)
     if isinstance(result, SimResult):
         yield _truth(result)
     if isinstance(result, ReplayResult):
@@ -42,7 +35,34 @@ def describe(result: Result) -> Iterator[str]:
             yield f"{label} {path}"
 
 
+def _place(x: float, y: float, radius95: float) -> str:
+    return f"x {x:.2f} m, y {y:.2f} m, within {radius95:.2f} m (95 %)"
+
+
+def _search(result: Result, effort: str) -> Iterator[str]:
+    place = _place(*result.estimate) if result.estimate else ""
+    if result.status == "found":
+        yield f"Found a source at {place}, {effort}."
+        return
+    if result.reason == "gas smelt but not located":
+        yield f"The best guess is {place}."
+    yield f"{result.covered:.0%} of the arena is ruled out."
+
+
+def _homing(result: Result, effort: str) -> Iterator[str]:
+    if not (way := result.way_home):
+        yield "The way home is unknown."
+        return
+    place = _place(*way[:3])
+    yield f"Found home at {place}, {effort}." if result.status == "found" else f"The best guess is {place}."
+    toward_deg = math.degrees(math.atan2(way.dy, way.dx)) % 360
+    yield f"From the robot that is {way.distance:.2f} m toward {toward_deg:.0f} deg."
+
+
 def _truth(result: SimResult) -> str:
+    if result.goal == "home" and result.source:
+        x, y = result.source
+        return f"The true home is at x {x:.2f} m, y {y:.2f} m, {result.error_m:.2f} m from the robot."
     if result.source is None:
         return "In truth there is no leak."
     error = f", {result.error_m:.2f} m from the estimate" if result.status == "found" else ""

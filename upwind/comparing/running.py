@@ -77,7 +77,7 @@ def _run_job(job: _Job) -> Row:
         "time_limit_s",
     )
     row = {name: getattr(result, name) for name in (*kept, "path_m", "error_m", "tolerance_m", "covered")}
-    return row | {"radius95": result.estimate and result.estimate.radius95, "leak": result.source is not None}
+    return row | {"radius95": result.radius95, "leak": result.source is not None}
 
 
 def _fingerprint(variants: Sequence[Variant], texts: list[str], seeds: range) -> str:

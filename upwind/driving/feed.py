@@ -84,7 +84,7 @@ class ViewFeed:
             pose=(pose.x, pose.y, pose.yaw, pose.sigma) if pose else None,
             decided=tick.decided,
             sent=tick.sent,
-            estimate=controller.estimate,
+            estimate=controller.way_home[:3] if controller.way_home else controller.estimate,
             timing=self._clock.timing,
             rejected={name: stats.rejected for name, stats in self._robot.stats.items() if stats.rejected},
             events=list(self._events),

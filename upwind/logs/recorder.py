@@ -53,7 +53,7 @@ class Recorder:
             "kind": kind,
             "seed": controller.seed,
             "config": controller.config.model_dump(mode="json"),
-            "weights_sha256": controller.search.policy.weights_sha256,
+            "weights_sha256": controller.task.policy.weights_sha256,
         }
         self._write("/mission", mission)
         self._writer.flush()

@@ -1,0 +1,48 @@
+"""What a homing policy remembers of home."""
+
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from upwind.controller.homing.noise import MOST_ALIKE, correlations, independent_channels
+from upwind.controller.schema import Number, Point, Positive, Settings
+
+TOO_FEW = "homing in two dimensions needs at least two gas sensors that smell different things"
+
+
+class HomeSettings(Settings):
+    home: Annotated[dict[str, Number], Field(max_length=64)] | None = None  # each channel's mean reading
+    noise: dict[str, dict[str, Number]] | None = None  # covariance of single readings; 0 where left out
+    gradients: dict[str, Point] | None = None  # in each channel's units a metre, if they are known
+    memory_m: Positive | None = None  # of travel, over which evidence fades; 40 times declare.within
+
+    def noise_matrix(self) -> np.ndarray | None:
+        """In the order of `home`. An entry may be given on either side of the diagonal."""
+        if not (self.noise and self.home):
+            return None
+        rows = self.noise
+        return np.array(
+            [[rows[a].get(b, rows[b].get(a, 0.0)) for b in self.home] for a in self.home], dtype=float
+        )
+
+    @model_validator(mode="after")
+    def _describes_a_place(self) -> Self:
+        if self.home is not None and len(self.home) < 2:
+            raise ValueError(f"home lists {len(self.home)}, but {TOO_FEW}")
+        for key in ("noise", "gradients", "toward_deg"):
+            given = getattr(self, key, None)
+            if self.home and given is not None and given.keys() != self.home.keys():
+                raise ValueError(f"{key} must list the same sensors as home: {', '.join(self.home)}")
+        if (noise := self.noise_matrix()) is not None:
+            if (
+                noise.diagonal().min() <= 0
+                or not np.allclose(correlations(noise), correlations(noise).T)
+                or np.linalg.eigvalsh(correlations(noise))[0] < -MOST_ALIKE
+            ):
+                raise ValueError("noise must be a covariance: symmetric, and positive in every direction")
+            if independent_channels(noise) < 2:
+                raise ValueError(f"noise says that the channels are copies of one another, but {TOO_FEW}")
+        if self.gradients and np.linalg.matrix_rank(np.array([*self.gradients.values()])) < 2:
+            raise ValueError(f"the gradients all lie along one line, but {TOO_FEW}")
+        return self
