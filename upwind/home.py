@@ -14,7 +14,6 @@ from upwind.controller.homing.settings import TOO_FEW
 from upwind.controller.samples import Gas, Sample
 from upwind.controller.schema import NonNegative, Number, Settings
 from upwind.controller.settings import ControllerSettings
-from upwind.logs.files import new_file
 from upwind.yaml_file import read_yaml
 
 FEWEST_READINGS = 10
@@ -30,10 +29,8 @@ class Home(Settings):
     def for_policy(self) -> dict[str, Any]:
         return self.model_dump(include={"home", "noise"})
 
-    def save(self, folder: Path) -> Path:
-        path = new_file(folder, "home", ".yaml")
-        path.write_text(yaml.safe_dump(self.model_dump(), sort_keys=False), encoding="utf-8")
-        return path
+    def as_yaml(self) -> str:
+        return yaml.safe_dump(self.model_dump(), sort_keys=False)
 
 
 def read_home(path: Path, config_name: str) -> dict[str, Any]:

@@ -19,6 +19,7 @@ MEMORY = 40.0  # the default, in multiples of the wanted precision,
 NEARBY = 3.0  # as is the distance within which sniffs describe this place
 FEWEST_NEARBY = 15
 MOST_SETTLING = 20  # sniffs after an arrival that are left out
+STRAIGHT = 25.0  # a path whose variance along it is this many times that across has tried one direction
 GIVEN_NOISE_WEIGHT = 10.0  # sniffs
 
 
@@ -139,7 +140,9 @@ class HomeEstimator:
             way = -mean[0] @ to_metres
             lever = np.array([1.0, *way])
             spread, shifted = noise * (lever @ covariance @ lever), np.zeros((2, 2))
-        vaguest = directions.real[:, errors.real.argmax()]
+        unknowns, axes = np.linalg.eigh(covariance[1:, 1:])
+        untried = unknowns[1] > STRAIGHT * unknowns[0]
+        vaguest = axes[:, 1] if untried else directions.real[:, errors.real.argmax()]
         radius95, mismatch = _radius95(spread + shifted), _radius95(shifted)
         return Fix(
             sniff.place, mean, covariance, precision, way, radius95, doubt, vaguest, len(stay) > 0, mismatch

@@ -17,6 +17,9 @@ from upwind.controller.task import Task
 DOUBT_AGAIN = 2.0  # gradients that were trusted stay so until the doubt is this large
 CONFIRM = 2.0  # multiples of the wanted precision
 DECLARE = 0.9  # less than 1, since the test is repeated until it passes
+# Gradients learnt on the way may be too steep here, so more is asked for as long as it comes cheaply.
+DECLARE_AT_FIRST = 0.45
+PATIENCE_S = 150.0
 
 
 def home_precision(settings: ControllerSettings, arena: Arena) -> float:
@@ -37,6 +40,7 @@ class HomeTask(Task):
         self.navigator = Navigator(arena, settings.robot, settings.rate_hz)
         self.policy = POLICIES.load(settings.policy.name)(options, seed)  # type: ignore[assignment]
         self.now = HomingSituation(self.navigator, home_precision(settings, arena))
+        self._arrived_t: float | None = None
         self.estimator = HomeEstimator(options, self.now.precision)
 
     @property
@@ -88,6 +92,10 @@ class HomeTask(Task):
         self.confirming = (
             way is not None and way.distance < (2 if self.confirming else 1) * CONFIRM * precision
         )
-        if fix and way and fix.measured_here:
+        if fix and way and fix.measured_here and self.confirming:
+            if self._arrived_t is None:
+                self._arrived_t = self.now.t
+            waited = min((self.now.t - self._arrived_t) / PATIENCE_S, 1.0)
+            share = DECLARE_AT_FIRST + waited * (DECLARE - DECLARE_AT_FIRST)
             # This bounds the 95 % point of the distance from the robot to home.
-            self.found = math.hypot(way.radius95, 2 * way.distance) <= DECLARE * precision
+            self.found = math.hypot(way.radius95, 2 * way.distance) <= share * precision

@@ -1,0 +1,34 @@
+"""Published experiments, rerun. Each public module here is one paper, with `run(quick, seed) -> Study`."""
+
+import pkgutil
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from upwind.controller.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Finding(NamedTuple):
+    quantity: str  # with its unit
+    ours: float | None  # None where no run counts towards it
+    published: float | str  # in words, where the paper gives no number
+
+
+class Study(NamedTuple):
+    citation: str
+    findings: list[Finding]
+    figures: "dict[str, Figure]"  # by a label for the file's name
+
+
+def names() -> list[str]:
+    modules = pkgutil.iter_modules(__path__)
+    return sorted(module.name.replace("_", "-") for module in modules if not module.name.startswith("_"))
+
+
+def rerun(name: str, quick: bool = False, seed: int = 0) -> Study:
+    if name not in names():
+        raise InputError(f"unknown paper '{name}'; {suggest(name, names())}")
+    study: Study = import_module(f"{__name__}.{name.replace('-', '_')}").run(quick, seed)
+    return study
