@@ -91,7 +91,7 @@ class Core:
         if self.task.located:
             self.status, self.reason = "found", None
         else:
-            self.end(self.task.why_not("the log ended first"))
+            self.end("area covered" if self.task.exhausted else self.task.why_not("the log ended first"))
 
     def _take(self, t: float, samples: Iterable[Sample]) -> None:
         """Poses go first, then wind, since each places what follows."""

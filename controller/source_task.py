@@ -31,12 +31,14 @@ class SourceTask(Task):
         return self.search.belief.ruled_out()
 
     @property
+    def exhausted(self) -> bool:
+        return self.search.covered
+
+    @property
     def located(self) -> bool:
         return self.search.located
 
     def why_not(self, ran_out: str) -> str:
-        if self.search.covered:
-            return "area covered"
         return "gas smelt but not located" if self.search.smelt else ran_out
 
     def begin_tick(self) -> None:
@@ -50,5 +52,5 @@ class SourceTask(Task):
         search = self.search
         search.now.t, search.now.pose = t, pose
         command = search.decide(self.perception.blind_s)
-        self.found, self.confirming, self.exhausted = search.found, search.confirming, search.covered
+        self.found, self.confirming = search.found, search.confirming
         return command

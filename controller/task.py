@@ -18,9 +18,8 @@ class Task(ABC):
     perception: Perception
     navigator: Navigator
     policy: AnyPolicy
-    found = False  # these three are set by `decide`
+    found = False  # these two are set by `decide`
     confirming = False
-    exhausted = False  # nowhere is left to look
     observations: Sequence[Observation] = ()
 
     @property
@@ -34,6 +33,11 @@ class Task(ABC):
     @property
     def covered(self) -> float:
         return 0.0
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether nowhere is left to look."""
+        return False
 
     @property
     @abstractmethod

@@ -15,8 +15,7 @@ LAGS_S = np.array([1e-6, 0.8, 1.7, 3.0, 5.0, 8.0, 12.0, 20.0])
 HISTORY = 600  # sniffs
 FEWEST_SNIFFS = 8
 LAG_EVIDENCE = 6.0  # the chi-square by which a longer lag must fit better
-MEMORY = 40.0  # the default, in multiples of the wanted precision,
-NEARBY = 3.0  # as is the distance within which sniffs describe this place
+NEARBY = 3.0  # multiples of the wanted precision, within which sniffs describe this place
 FEWEST_NEARBY = 15
 MOST_SETTLING = 20  # sniffs after an arrival that are left out
 STRAIGHT = 25.0  # a path whose variance along it is this many times that across has tried one direction
@@ -36,6 +35,7 @@ class Fix(NamedTuple):
     vaguest: Vector  # that direction
     measured_here: bool  # the levels come from a stay at this place, not from the straight-line model
     mismatch: float  # m by which the channels disagree about where home is
+    memory_m: float  # of travel, over which the evidence fades
 
 
 class HomeEstimator:
@@ -44,13 +44,11 @@ class HomeEstimator:
     Only differences of places are used, so the pose's origin does not matter.
     """
 
-    def __init__(self, settings: HomeSettings, within: float) -> None:
+    def __init__(self, settings: HomeSettings, within: float, memory_m: float) -> None:
         assert settings.home
         self.home = np.array([*settings.home.values()])
-        self.fix: Fix | None = None
-        self.lags_s = np.zeros(len(self.home))  # each channel's, as fitted
         self._within = within
-        self._memory_m = settings.memory_m or MEMORY * within
+        self._memory_m = memory_m
         self._given_noise = settings.noise_matrix()
         known = settings.gradients
         gradient = np.array([known[name] for name in settings.home]).T if known else 0.0
@@ -63,7 +61,7 @@ class HomeEstimator:
         self._levels = np.zeros((0, len(self.home)))
         self._weights = np.zeros(0)
 
-    def add(self, sniff: Sniff) -> None:
+    def add(self, sniff: Sniff) -> Fix | None:
         last, self._last = self._last or sniff, sniff
         move, lags = sniff.place - last.place, LAGS_S[:, None]
         before = self._trailing[:, -1] if len(self._weights) else np.zeros((len(LAGS_S), 2))
@@ -79,8 +77,7 @@ class HomeEstimator:
         self._trailing = np.concatenate([self._trailing[:, 1 - HISTORY :] - move, trailing[:, None]], axis=1)
         self._levels = np.vstack([self._levels[1 - HISTORY :], levels])
         self._weights = np.append(kept * self._weights[1 - HISTORY :], 1.0)
-        if len(self._weights) >= FEWEST_SNIFFS:
-            self.fix = self._solve(sniff)
+        return self._solve(sniff) if len(self._weights) >= FEWEST_SNIFFS else None
 
     def _fit_lags(self) -> tuple[Indices, Matrix, Matrix, Matrix]:
         """Each channel's lag, and with those the belief's mean and covariance here, and the residuals."""
@@ -108,7 +105,6 @@ class HomeEstimator:
 
     def _solve(self, sniff: Sniff) -> Fix:
         lags, mean, covariance, residuals = self._fit_lags()
-        self.lags_s = LAGS_S[lags]
         weighted = residuals * np.sqrt(self._weights)[:, None]
         precision = self._precision(weighted, sniff.counts)
         gradient, odours = mean[1:], len(lags)
@@ -145,7 +141,17 @@ class HomeEstimator:
         vaguest = axes[:, 1] if untried else directions.real[:, errors.real.argmax()]
         radius95, mismatch = _radius95(spread + shifted), _radius95(shifted)
         return Fix(
-            sniff.place, mean, covariance, precision, way, radius95, doubt, vaguest, len(stay) > 0, mismatch
+            sniff.place,
+            mean,
+            covariance,
+            precision,
+            way,
+            radius95,
+            doubt,
+            vaguest,
+            len(stay) > 0,
+            mismatch,
+            self._memory_m,
         )
 
     def _stay(self, lag: int) -> Indices:

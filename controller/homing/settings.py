@@ -15,7 +15,7 @@ class HomeSettings(Settings):
     home: Annotated[dict[str, Number], Field(max_length=64)] | None = None  # each channel's mean reading
     noise: dict[str, dict[str, Number]] | None = None  # covariance of single readings; 0 where left out
     gradients: dict[str, Point] | None = None  # in each channel's units a metre, if they are known
-    memory_m: Positive | None = None  # of travel, over which evidence fades; 40 times declare.within
+    memory_m: Positive | None = None  # of travel, over which evidence fades; by default it adapts
 
     def noise_matrix(self) -> np.ndarray | None:
         """In the order of `home`. An entry may be given on either side of the diagonal."""

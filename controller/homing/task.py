@@ -14,6 +14,8 @@ from upwind.controller.samples import STOP, Command, Gas, WayHome
 from upwind.controller.settings import ControllerSettings
 from upwind.controller.task import Task
 
+# In multiples of the wanted precision. A long memory averages noise away; a short one follows a curved field.
+MEMORIES = (40.0, 8.0)
 DOUBT_AGAIN = 2.0  # gradients that were trusted stay so until the doubt is this large
 CONFIRM = 2.0  # multiples of the wanted precision
 DECLARE = 0.9  # less than 1, since the test is repeated until it passes
@@ -41,7 +43,9 @@ class HomeTask(Task):
         self.policy = POLICIES.load(settings.policy.name)(options, seed)  # type: ignore[assignment]
         self.now = HomingSituation(self.navigator, home_precision(settings, arena))
         self._arrived_t: float | None = None
-        self.estimator = HomeEstimator(options, self.now.precision)
+        precision = self.now.precision
+        memories = [options.memory_m] if options.memory_m else [share * precision for share in MEMORIES]
+        self._estimators = [HomeEstimator(options, precision, memory_m) for memory_m in memories]
 
     @property
     def _trusted(self) -> Fix | None:
@@ -74,8 +78,9 @@ class HomeTask(Task):
     def add_gas(self, sample: Gas) -> None:
         if sniff := self.perception.sniff(sample):
             now = self.now
-            self.estimator.add(sniff)
-            now.levels, now.fix, now.fresh = sniff.levels - self.estimator.home, self.estimator.fix, True
+            fixes = [fix for estimator in self._estimators if (fix := estimator.add(sniff))]
+            now.fix = min(fixes, key=lambda fix: fix.doubt, default=None)
+            now.levels, now.fresh = sniff.levels - self._estimators[0].home, True
             now.oriented = now.fix is not None and now.fix.doubt < (DOUBT_AGAIN if now.oriented else 1.0)
 
     def decide(self, t: float, pose: Placement) -> Command:

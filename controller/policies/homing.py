@@ -51,6 +51,8 @@ class Homing(HomingPolicy):
         length = min(
             FIRST_LEG * now.precision * LEG_GROWTH ** min(self._legs, 20), navigator.arena.diagonal / 3
         )
+        if now.fix:
+            length = min(length, now.fix.memory_m)
         runs = np.array([min(navigator.run(x, y, angle), length) for angle in np.angle(HEADINGS).tolist()])
 
         def along(direction: Vector) -> Vector:
