@@ -1,4 +1,5 @@
 # The rover of uno-rover.yaml, homing with two unlike MOX sensors and no anemometer.
+# List the second sensor among the sketch's channels, as nose_b.
 # Stand it at home and run `upwind learn-home`; then name the file that this writes as `home`.
 arena: {bounds: [0, 0, 12, 8]}
 robot: {max_speed: 0.4, max_turn_rate: 1.5, max_accel: 0.5, radius: 0.15, start: [10, 2, 3.14]}

@@ -24,7 +24,7 @@ LARGEST_COORDINATE = 1e9  # m
 
 
 class Core:
-    """After each `step`: `status`, with its `reason` when holding or not found, and `estimate` or `way_home`."""
+    """After each `step`: `status`, with its `reason` when holding or not found, and the findings."""
 
     def __init__(self, settings: ControllerSettings, seed: int = 0) -> None:
         self.settings = settings
@@ -166,9 +166,6 @@ class Core:
             self._search_began_t = t
         task = self.task
         task.navigator.allow_for(POSE_SIGMAS * pose_sigma)
-        if pose_sigma and task.navigator.hemmed_in:
-            self.end("the pose is too uncertain to stay inside the fence")
-            return STOP
         try:
             v, w = map(float, self._bumps.escape(t) or task.decide(t, pose))
         except Exception as error:  # a plug-in may raise anything, and the robot must still be stopped
@@ -178,8 +175,10 @@ class Core:
         self._fault_began_t = None
         if task.found:
             self.status, self.reason = "found", None
-        elif task.exhausted:
+        elif task.observations and task.exhausted:
             self.end("area covered")
+        elif self._fence.hemmed_in:
+            self.end("the pose is too uncertain to stay inside the fence")
         else:
             self.status, self.reason = "confirming" if task.confirming else "searching", None
             turning = self.perception.track.velocity(t)[2]

@@ -51,11 +51,6 @@ class Navigator:
         """The distance from walls at which paths are planned."""
         return self.robot.radius + self.slack + self._pose_margin
 
-    @property
-    def hemmed_in(self) -> bool:
-        """Whether the margins leave nowhere to drive."""
-        return bool(self._drivable.is_empty)
-
     def run(self, x: float, y: float, heading: float) -> float:
         """How far the robot can go straight along a heading."""
         return self.arena.run(x, y, heading, self.keep_out)
@@ -101,6 +96,10 @@ class Navigator:
             if not (arrived or (route[1:] and self._sight(here, np.array(route[1:2]))[0] < math.inf)):
                 break
             del route[0]
+        if route:
+            dx, dy = route[0][0] - here[0], route[0][1] - here[1]
+            if self.arena.run(*here, math.atan2(dy, dx), self.keep_out - self.slack) < math.hypot(dx, dy):
+                route.clear()  # a bump or a wider margin has blocked it since it was planned
         return self.steer(pose, route[0]) if route else STOP
 
     def steer(self, pose: Placement, point: Point) -> Command:

@@ -77,7 +77,7 @@ class Estimate(NamedTuple):
 
 
 class WayHome(NamedTuple):
-    """Where home is in the pose's frame, the radius that holds it with 95 % probability, and the way there."""
+    """Home in the pose's frame, the radius that holds it with 95 % probability, and the way there."""
 
     x: float
     y: float
