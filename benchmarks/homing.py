@@ -34,7 +34,6 @@ def more_noses(count):
 ALONE, BOTH = ["homing"], ["homing", "wallraff"]
 SCENARIOS = {
     "linear-2": ("homing", [], BOTH),
-    "linear-3": ("homing", more_noses(3), ALONE),
     "linear-4": ("homing", more_noses(4), ALONE),
     "linear-8": ("homing", more_noses(8), ALONE),
     "curved": ("homing-curved", [], ALONE),
@@ -55,7 +54,7 @@ def success_rates(names, seeds, workers):
             results = [result for _, result in run_all(mission, seeds, workers)]
             counts = len(results), sum(r.correct for r in results), sum(r.wrong for r in results)
             time_s, error_m = median(r.time_s for r in results), median(r.error_m for r in results)
-            print("", name, policy, *counts, f"{time_s:.0f}", f"{error_m:.2f}", "", sep=" | ", flush=True)
+            print(f"| {name}", policy, *counts, f"{time_s:.0f}", f"{error_m:.2f} |", sep=" | ", flush=True)
 
 
 def step_microseconds(odours):

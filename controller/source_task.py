@@ -39,7 +39,7 @@ class SourceTask(Task):
         return self.search.located
 
     def why_not(self, ran_out: str) -> str:
-        return "gas smelt but not located" if self.search.smelt else ran_out
+        return "gas smelt but not located" if self.search.smelt or self.search.stray_gas else ran_out
 
     def begin_tick(self) -> None:
         self.observations = self.search.now.observations = []

@@ -141,6 +141,7 @@ def resolve_config(
         document.places[("policy",)] = f"{document.name}, --policy"
     for override in overrides:
         _override(document, override)
+    data = document.data  # an override replaces it
     if isinstance(data.get("arena"), dict) and isinstance(data["arena"].get("map"), str):
         from upwind.ros_map import read_ros_map
 

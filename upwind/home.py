@@ -10,7 +10,7 @@ import yaml
 
 from upwind.controller.errors import InputError
 from upwind.controller.homing.noise import independent_channels, long_run_covariance
-from upwind.controller.homing.settings import TOO_FEW
+from upwind.controller.homing.settings import TOO_FEW, Variance
 from upwind.controller.samples import Gas, Sample
 from upwind.controller.schema import NonNegative, Number, Settings
 from upwind.controller.settings import ControllerSettings
@@ -23,7 +23,7 @@ SETTLING_S = 10.0  # at the least, before readings count
 class Home(Settings):
     version: Literal[1] = 1
     home: dict[str, Number]  # each channel's mean
-    noise: dict[str, dict[str, Number]]  # covariance of single readings
+    noise: dict[str, dict[str, Variance]]  # covariance of single readings
     standard_error: dict[str, NonNegative] = {}  # of each mean
 
     def for_policy(self) -> dict[str, Any]:

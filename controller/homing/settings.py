@@ -8,12 +8,13 @@ from pydantic import Field, model_validator
 from upwind.controller.homing.noise import MOST_ALIKE, correlations, independent_channels
 from upwind.controller.schema import Number, Point, Positive, Settings
 
+Variance = Annotated[float, Field(ge=-1e24, le=1e24)]
 TOO_FEW = "homing in two dimensions needs at least two gas sensors that smell different things"
 
 
 class HomeSettings(Settings):
     home: Annotated[dict[str, Number], Field(max_length=64)] | None = None  # each channel's mean reading
-    noise: dict[str, dict[str, Number]] | None = None  # covariance of single readings; 0 where left out
+    noise: dict[str, dict[str, Variance]] | None = None  # covariance of single readings; 0 where left out
     gradients: dict[str, Point] | None = None  # in each channel's units a metre, if they are known
     memory_m: Positive | None = None  # of travel, over which evidence fades; by default it adapts
 
