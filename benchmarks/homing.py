@@ -8,16 +8,18 @@ gradient directions. In the last two scenarios nothing marks home, so every decl
 """
 
 import argparse
+import time
 import timeit
 from functools import partial
 from statistics import median
 
 import numpy as np
 
-from upwind import load_config, simulate
+from upwind import Controller, load_config, simulate
 from upwind.batch import run_all
 from upwind.controller.homing.gaussian import Chooser, GaussianBelief
 from upwind.controller.kernels import compile_kernels
+from upwind.simulation import site_for_seed
 
 NOSES = ("nose_a", "nose_b")
 
@@ -69,6 +71,16 @@ def step_microseconds(odours):
     return min(timeit.repeat(step, number=10_000, repeat=5)) / 10_000 * 1e6
 
 
+def tick_microseconds(odours):
+    """The mean of a whole `Controller.step` over one mission, with the fitting of lags and noise."""
+    config, ticks = site_for_seed(load_config("homing", more_noses(odours)), 0), []
+    simulate(config, watch=lambda _, tick: ticks.append(tick))
+    controller, began = Controller(config), time.perf_counter()
+    for tick in ticks:
+        controller.step(tick.t, tick.samples)
+    return (time.perf_counter() - began) / len(ticks) * 1e6
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
@@ -80,7 +92,8 @@ if __name__ == "__main__":
     if given.timing:
         compile_kernels()
         for odours in (2, 4, 8, 16, 32):
-            print(f"{odours:2} odours: {step_microseconds(odours):.1f} microseconds")
+            step, tick = step_microseconds(odours), tick_microseconds(odours)
+            print(f"{odours:2} odours: update and decision {step:.1f} microseconds, whole tick {tick:.0f}")
     else:
         success_rates(
             given.scenarios or SCENARIOS, range(given.seed, given.seed + given.missions), given.workers

@@ -30,10 +30,12 @@ def draw_mission(path: Path, controller: Core, trace: Trace, result: Result, tru
     if isinstance(task, SourceTask):
         legend = _draw_belief(site, grid, task, truth) + _draw_path(site, trace)
         legend += _draw_search(site, task, trace, result, truth)
-        _draw_readings(below, trace)
     else:
         legend = _draw_path(site, trace) + _draw_homing(site, grid, result, truth)
+    if trace.way_home.points:
         _draw_way_home(below, trace, result)
+    else:
+        _draw_readings(below, trace)
     figure.legend(handles=legend, loc="center left", bbox_to_anchor=(0.805, 0.625), frameon=False)
     outcome = result.status.replace("_", " ").capitalize()
     title = f"{outcome} after {result.time_s:.0f} s" + (f": {result.reason}" if result.reason else "")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import yaml
 
+from tests.hil.live import upwind
 from tests.homing.outside import HOME, Site, homing_config, linear
 from upwind import Controller, Gas, InputError, load_config, replay, simulate
 from upwind.controller.kernels import compile_kernels
@@ -139,3 +140,11 @@ def test_the_thesis_experiments_come_out_as_published(run_cli):
     )
     assert ours["False site: home, %"] == 100
     assert [Path(figure).stat().st_size > 10_000 for figure in report["figures"]] == [True, True]
+
+
+def test_hil_measures_the_error_from_where_the_robot_ended(tmp_path):
+    brief = ["time_limit_s=3", "sensors.nose_a.warmup_s=0", "sensors.nose_b.warmup_s=0"]
+    run = upwind("hil", "homing-rover", *(f"--set={change}" for change in brief), "--json", "--out", tmp_path)
+    result = json.loads(run.stdout)
+    assert result["path_m"] > 0.3
+    assert result["error_m"] == pytest.approx(math.dist((10 - result["path_m"], 2), (4, 5)), abs=0.1)

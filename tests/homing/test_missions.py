@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tests.homing.outside import HOME, Site, linear
-from upwind import Gas
+from tests.homing.outside import HOME, Site, homing_config, linear
+from upwind import Controller, Gas, Pose
 
 FAN = [(1, 0.2), (-0.3, 1), (0.7, -0.7), (-1, -0.5)]
 PAIR = linear(*FAN[:2])
@@ -106,3 +108,15 @@ def test_wallraff_gets_near_only_with_the_right_directions(turned, arrives):
     site = Site(PAIR, policy=policy, time_limit_s=80)
     site.run()
     assert site.error < 2 if arrives else site.error > 20
+
+
+@given(
+    st.lists(st.tuples(*[st.floats(-1e99, 1e99)] * 2, *[st.floats(-1e6, 1e6)] * 2), min_size=1, max_size=9)
+)
+def test_any_readings_and_jumps_of_the_pose_give_finite_commands(rows):
+    controller = Controller(homing_config([0, 0], rate_hz=1, bounds=(-4000, -4000, 4000, 4000)))
+    for t in range(30):
+        a, b, x, y = rows[t % len(rows)]
+        command = controller.step(t, [Pose(t, x, y, 0), Gas(t, "n0", a), Gas(t, "n1", b)])
+        assert math.isfinite(sum(command) + sum(controller.way_home or ()))
+        assert "raised" not in (controller.reason or "")

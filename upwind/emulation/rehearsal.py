@@ -37,8 +37,8 @@ class Rehearsal:
     def result(self, mission: Mission) -> SimResult:
         """End the emulation, and score the mission by what truly happened."""
         self.line.shutdown(socket.SHUT_WR)
-        referee = self.bench.referee
-        self.bench.world.robot.path_m, referee.reached_s, referee.collided = _receive(self.line)
+        referee, robot = self.bench.referee, self.bench.world.robot
+        robot.pose, robot.path_m, referee.reached_s, referee.collided = _receive(self.line)
         return referee.result(mission)
 
 
@@ -70,7 +70,8 @@ def _serve(bench: Bench, folder: Path, line: socket.socket, other_end: socket.so
             until = time.monotonic() + LINGER_S
             while time.monotonic() < until:
                 terminals.step()
-            _send(line, bench.world.robot.path_m, bench.referee.reached_s, bench.referee.collided)
+            robot = bench.world.robot
+            _send(line, robot.pose, robot.path_m, bench.referee.reached_s, bench.referee.collided)
     finally:
         shutil.rmtree(folder)
 
