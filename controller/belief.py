@@ -37,6 +37,12 @@ class Belief:
         self._mass = self.prior.astype(np.float32)  # by cell; its total is exp(_log_total)
         self._log_total = 0.0
         self._leak_log_odds = 0.0
+        self._weak_leak = self._hypotheses[[hit_model.WEAK_LEAK]]
+        self._weak_leak[0, hit_model.STRAY_CHANCE] = 0
+        self._unsmelt = np.ones_like(
+            self._mass
+        )  # by cell, the chance that such a leak would have been missed
+        self._log_unsmelt = np.zeros_like(self._log_weights[:1])
         self._noses = noses
         self._walls = arena.walls
         self.since_whiff_s = math.inf
@@ -78,10 +84,8 @@ class Belief:
 
     def ruled_out(self) -> float:
         """The share of the arena where a weak leak would have been smelt by now."""
-        row, prior = hit_model.WEAK_LEAK, self.prior[: self._inside]
-        against_none = self._log_weights[row, : self._inside] - self._log_total + self._leak_log_odds
-        unseen = np.exp(np.minimum(against_none - np.log(self._hypotheses[row, hit_model.PRIOR] * prior), 0))
-        return float(1 - unseen @ prior / prior.sum())
+        prior = self.prior[: self._inside]
+        return float(np.clip(1 - self._unsmelt[: self._inside] @ prior / prior.sum(), 0, 1))
 
     def doubt(self, x: float, y: float, radius: float) -> None:
         """Make a source near a place less likely: it was looked for there, and there was no gas."""
@@ -120,6 +124,9 @@ class Belief:
         self._leak_log_odds += self._log_total - weigh_clean_sites(
             self._clean_sites, hypotheses, model, reading
         )
+        if not seen.strength:
+            silence = reading._replace(noise_chance=0.0)
+            weigh(self._log_unsmelt, self._unsmelt, 0.0, self._weak_leak, self._scratch, model, silence)
 
     def _in_known_plume(self, x: float, y: float) -> bool:
         """What is smelt there, or not smelt, is no evidence about another leak."""

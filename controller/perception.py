@@ -12,7 +12,7 @@ from upwind.controller.settings import ControllerSettings
 
 LEARN_BEFORE_WARM_S = 10.0  # noise is learnt over the end of the warm-up; earlier readings mean nothing
 CLEAR_RISE = 2.0  # a weaker one may well be noise
-MAX_POSE_GAP_S = 2.5
+MAX_POSE_GAP_S = 8.0
 TRANSPORT_S = 0.1  # gas takes a moment to get through a sensor's cap
 
 
