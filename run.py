@@ -34,7 +34,7 @@ def install(target: str) -> None:
 def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         install(".[test]")
-        return subprocess.call([TOOLS / "python", "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return subprocess.call([TOOLS / "python", "-m", "pytest", "-n", "4", *arguments[1:]], cwd=ROOT)
     if arguments[:1] == ["lint"]:
         install(".[lint]")
         return max(subprocess.call([TOOLS / tool, *options], cwd=ROOT) for tool, *options in LINTERS)

@@ -30,30 +30,29 @@ class Belief:
         self.origin = self.centres[0].tolist()  # single precision needs small coordinates
         self._cells = np.ascontiguousarray((self.centres - self.origin).T, np.float32)
         self._known = np.ascontiguousarray((np.reshape(known, (-1, 2)) - self.origin).T, np.float32)
-        self._hypotheses = hit_model.hypotheses()
-        self._log_weights = np.log(np.outer(self._hypotheses[:, hit_model.PRIOR], self.prior)).astype(
-            np.float32
-        )
-        self._mass = self.prior.astype(np.float32)  # by cell; its total is exp(_log_total)
-        self._log_total = 0.0
-        self._leak_log_odds = 0.0
-        self._weak_leak = self._hypotheses[[hit_model.WEAK_LEAK]]
-        self._weak_leak[0, hit_model.STRAY_CHANCE] = 0
-        self._unsmelt = np.ones_like(
-            self._mass
-        )  # by cell, the chance that such a leak would have been missed
-        self._log_unsmelt = np.zeros_like(self._log_weights[:1])
-        self._noses = noses
         self._walls = arena.walls
-        self.since_whiff_s = math.inf
-        self._clean_sites = self._hypotheses[:, hit_model.PRIOR].astype(float)
-        chance, share, strength = self._hypotheses.T[hit_model.STRAY_CHANCE : hit_model.STRENGTH + 1]
-        self._stray_rates = hit_model.stray_rate.py_func(chance, share * strength)  # type: ignore[attr-defined]
-        self._false_alarms: defaultdict[str, FalseAlarms] = defaultdict(FalseAlarms)
-        self._tempering = Tempering(noses, self.model.scale, max(self.model.reach / 6, self.cell))
         self._trail = np.zeros((TRAIL_POINTS, 4), np.float32)
         self._trail[:, 2] = 1.3 * arena.diagonal * np.linspace(0, 1, TRAIL_POINTS) ** 2
         self._scratch = np.empty((7, len(self.prior)), np.float32)
+
+        self._hypotheses = hit_model.hypotheses()
+        chances = self._hypotheses[:, hit_model.PRIOR]
+        self._log_weights = np.log(np.outer(chances, self.prior)).astype(np.float32)
+        self._mass = self.prior.astype(np.float32)  # by cell; its total is exp(_log_total)
+        self._log_total = 0.0
+        self._clean_sites = chances.astype(float)
+        self._leak_log_odds = 0.0
+
+        # For coverage: by cell, the chance that a weak leak there would have gone unsmelt so far.
+        self._weak_leak = self._hypotheses[[hit_model.WEAK_LEAK]]
+        self._weak_leak[0, hit_model.STRAY_CHANCE] = 0
+        self._unsmelt = np.ones_like(self._mass)
+        self._log_unsmelt = np.zeros_like(self._log_weights[:1])
+
+        self.since_whiff_s = math.inf
+        self._noses = noses
+        self._false_alarms: defaultdict[str, FalseAlarms] = defaultdict(FalseAlarms)
+        self._tempering = Tempering(noses, self.model.scale, max(self.model.reach / 6, self.cell))
 
     @property
     def leak_probability(self) -> float:
@@ -68,7 +67,9 @@ class Belief:
     @property
     def stray_rate(self) -> float:
         """How often gas is detected that no plume explains, if there is no leak."""
-        return float(self._clean_sites @ self._stray_rates)
+        chance, share, strength = self._hypotheses.T[hit_model.STRAY_CHANCE : hit_model.STRENGTH + 1]
+        rates = hit_model.stray_rate.py_func(chance, share * strength)  # type: ignore[attr-defined]
+        return float(self._clean_sites @ rates)
 
     def probabilities(self) -> Vector:
         """For each of `centres`, its chance of holding the source, if there is one."""
@@ -133,11 +134,8 @@ class Belief:
         measured = np.empty((3, self._known.shape[1]), np.float32)
         measure_from_trail(self._known, x, y, self._trail, measured)
         miss2, travelled, guessed = measured
-        return bool(
-            (
-                np.sqrt(miss2) < KNOWN_PLUME_BLURS * self.model.blur + KNOWN_PLUME_RAD * (travelled + guessed)
-            ).any()
-        )
+        half_width = KNOWN_PLUME_BLURS * self.model.blur + KNOWN_PLUME_RAD * (travelled + guessed)
+        return bool((np.sqrt(miss2) < half_width).any())
 
     def estimate(self, airflow: Airflow) -> Estimate:
         x, y, radius = summarise(self._cells, self._mass, self._scratch[-1])

@@ -11,7 +11,8 @@ MISS_WEIGHT, MISS_S, MISS_M = 0.56, 0.25, 1.69
 HIT_WEIGHT, HIT_S, HIT_M = 0.92, 0.22, 1.73
 # The model's error at one spot never averages out, so a spot's evidence grows only as a logarithm of time.
 SPOT_S = 13.2
-FRESH_AFTER_M = 30.0
+FRESH_AFTER_M = 30.0  # of driving, by when the wind has changed
+# Noise causes this many detections for each faint, lone one.
 NOISE_FACTOR = 2.09
 
 

@@ -10,7 +10,7 @@ the nose is z such deviations from its axis. Then
 
 and what is then measured is log-logistic, with median^sharpness = m^sharpness + typical floor^sharpness.
 Stray gas, which scales with the source, and sensor noise, which does not, can cause a rise anywhere.
-docs/method.md says how the figures were fitted.
+docs/search.md says how the figures were fitted.
 """
 
 import math
@@ -22,6 +22,7 @@ from upwind.controller.fastmath import exp32, f32, log32
 from upwind.controller.kernels import Vector32, inlined
 
 WIDTH, DECAY, GAPS, THINNING, FALLOFF, STRAY_CHANCE, STRAY_SHARE, STRENGTH, PRIOR = range(9)
+# From plain plumes to patchy, smooth, short and dirty ones. STRENGTH is the weakest's level at `reach`.
 REGIMES = np.array(
     [
         [0.14, 0.51, 2.19, 1.34, 0.74, 0.0099, 0.079, 0.96, 0.16],

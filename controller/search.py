@@ -27,8 +27,8 @@ BEGIN_CONFIRMING = 3.0
 END_CONFIRMING = 4.0
 CONFIRMING_PATH = 28.0
 BARREN_S = 25.0  # without gas for this long, confirming has shown the estimate wrong
-NOOK_M = 1.1
 RETRY_S = 10.0  # for the policy, after confirming has come to nothing
+NOOK_M = 1.1  # added to radius95 beside a wall, fading out by this distance from it
 
 
 def default_precision(diagonal: float) -> float:

@@ -46,7 +46,7 @@ def _search(result: Result, effort: str) -> Iterator[str]:
         return
     if result.reason == "gas smelt but not located":
         yield f"The best guess is {place}."
-    yield f"{result.covered:.0%} of the arena is ruled out."
+    yield f"{result.covered:.0%} of the arena has been covered."
 
 
 def _homing(result: Result, effort: str) -> Iterator[str]:
