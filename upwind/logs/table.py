@@ -21,6 +21,7 @@ HEADER_WITHIN_LINES = 200
 SEPARATORS = (",", ";", "\t", "|", " ")
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
+_TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}", "-", "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
 _COMMA_NUMBER = re.compile(r"[-+]?[\d.]*,[\d,.]+(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -120,6 +121,8 @@ class _Reader:
                 score = len(wanted & {_plain(cell) for cell in cells}), separator != " " and len(cells) > 1
                 if score > best:
                     best, header, self._separator, self._line = score, cells, separator, index + 1
+        if not header:
+            raise InputError(f"{self._path}: it has no header line with the column '{self._time.column}'")
         return header
 
     def _position(self, name: str, header: list[str]) -> int:
@@ -147,7 +150,7 @@ class _Reader:
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
     def _number(self, cell: str) -> float:
-        text = cell.strip().replace("\N{MINUS SIGN}", "-")
+        text = cell.strip().translate(_TYPOGRAPHY)
         if "." in text:
             self._note_mark(".", text)
         if "," in text and _COMMA_NUMBER.fullmatch(text):
