@@ -5,9 +5,11 @@ python benchmarks/homing.py --timing
 
 A mission succeeds if it declares with the robot within 1 m of home. Wallraff's rule is given the true
 gradient directions. In the last two scenarios nothing marks home, so every declaration is unfounded.
+"Covered" counts the declarations whose `way_home.radius95` holds the true home.
 """
 
 import argparse
+import math
 import time
 import timeit
 from functools import partial
@@ -47,8 +49,20 @@ SCENARIOS = {
 }
 
 
+def coverage(results):
+    """Of the declarations: how many hold the true home inside their radius, and the median radius."""
+    declared = [(r.way_home, r.source) for r in results if r.status == "found"]
+    if not declared:
+        return "-", "-"
+    inside = sum(math.dist(way[:2], home) <= way.radius95 for way, home in declared)
+    return f"{inside} of {len(declared)}", f"{median(way.radius95 for way, _ in declared):.2f}"
+
+
 def success_rates(names, seeds, workers):
-    print("| Scenario | Policy | Missions | Home | Wrong | Median time, s | Median error, m |")
+    print(
+        "| Scenario | Policy | Missions | Home | Wrong | Covered "
+        "| Median radius, m | Median time, s | Median error, m |"
+    )
     for name in names:
         config, overrides, policies = SCENARIOS[name]
         for policy in policies:
@@ -56,7 +70,8 @@ def success_rates(names, seeds, workers):
             results = [result for _, result in run_all(mission, seeds, workers)]
             counts = len(results), sum(r.correct for r in results), sum(r.wrong for r in results)
             time_s, error_m = median(r.time_s for r in results), median(r.error_m for r in results)
-            print(f"| {name}", policy, *counts, f"{time_s:.0f}", f"{error_m:.2f} |", sep=" | ", flush=True)
+            cells = name, policy, *counts, *coverage(results), f"{time_s:.0f}", f"{error_m:.2f}"
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def step_microseconds(odours):

@@ -84,6 +84,7 @@ class WayHome(NamedTuple):
     radius95: float
     dx: float  # from the robot
     dy: float
+    drift95: float = 0.0  # the radius that drift and the error of the learnt levels would give alone
 
     @property
     def distance(self) -> float:

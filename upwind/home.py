@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import yaml
+from pydantic import AwareDatetime
 
 from upwind.controller.errors import InputError
+from upwind.controller.homing.drift import drift_rate
 from upwind.controller.homing.noise import independent_channels, long_run_covariance
-from upwind.controller.homing.settings import TOO_FEW, Variance
+from upwind.controller.homing.settings import REMEMBERED, TOO_FEW, Variance
 from upwind.controller.samples import Gas, Sample
 from upwind.controller.schema import NonNegative, Number, Settings
 from upwind.controller.settings import ControllerSettings
@@ -25,12 +28,18 @@ class Home(Settings):
     home: dict[str, Number]  # each channel's mean
     noise: dict[str, dict[str, Variance]]  # covariance of single readings
     standard_error: dict[str, NonNegative] = {}  # of each mean
+    drift: dict[str, NonNegative] = {}  # deviation of each baseline's random walk after 1 s
+    seconds: NonNegative = 0.0  # that the measurement lasted
+    learnt_at: AwareDatetime | None = None  # when it ended; a simulated home does not age
 
     def for_policy(self) -> dict[str, Any]:
-        return self.model_dump(include={"home", "noise"})
+        since_s = (datetime.now(UTC) - self.learnt_at).total_seconds() if self.learnt_at else 0.0
+        # A random walk ends as far from its own mean as it goes in a third of the time.
+        known = self.model_dump() | {"age_s": self.seconds / 3 + max(since_s, 0.0)}
+        return {key: known[key] for key in REMEMBERED if known[key] or key in ("home", "noise")}
 
     def as_yaml(self) -> str:
-        return yaml.safe_dump(self.model_dump(), sort_keys=False)
+        return yaml.safe_dump(self.model_dump(mode="json", exclude_none=True), sort_keys=False)
 
 
 def read_home(path: Path, config_name: str) -> dict[str, Any]:
@@ -72,6 +81,7 @@ def measure_home(site: ControllerSettings, samples: Iterable[Sample]) -> Home:
     np.fill_diagonal(noise, np.maximum(noise.diagonal(), [rows[:, 1].var() for rows in series.values()]))
     if independent_channels(noise) < 2:
         raise InputError(f"sensors: {', '.join(series)} read as copies of one another, but {TOO_FEW}")
+    seconds = max(float(np.ptp(moments)), 1e-3)
     return Home(
         home={name: rows[:, 1].mean() for name, rows in series.items()},
         noise={name: dict(zip(series, row, strict=True)) for name, row in zip(series, noise, strict=True)},
@@ -79,4 +89,6 @@ def measure_home(site: ControllerSettings, samples: Iterable[Sample]) -> Home:
             name: math.sqrt(long_run_covariance(rows[:, 1:])[0, 0] / len(rows))
             for name, rows in series.items()
         },
+        drift={name: drift_rate(rows[:, 1], seconds) for name, rows in series.items()},
+        seconds=seconds,
     )

@@ -38,6 +38,7 @@ def raised_at_home(config: Config, seed: int) -> Config:
     options = dict(config.policy.options)
     if config.world.landscape is None:
         options = {key: value for key, value in options.items() if not isinstance(value, dict)}
+        options.pop("age_s", None)
     config = _with_landscape(config)
     assert config.world.landscape
     if not options.get("home"):

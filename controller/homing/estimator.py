@@ -20,6 +20,7 @@ FEWEST_NEARBY = 15
 MOST_SETTLING = 20  # sniffs after an arrival that are left out
 STRAIGHT = 25.0  # a path whose variance along it is this many times that across has tried one direction
 GIVEN_NOISE_WEIGHT = 10.0  # sniffs
+PLAUSIBLE = 4.0  # times the disagreement that drift is expected to cause; the 95 % point for three channels
 
 
 class Fix(NamedTuple):
@@ -30,11 +31,13 @@ class Fix(NamedTuple):
     covariance: Matrix
     precision: Matrix  # of a sniff's noise
     way: Vector  # from `place` to home
-    radius95: float
+    radius95: float  # of home, all errors counted
+    match95: float  # of the place that now smells most like home
+    drift95: float  # of home about that place, from drift and the error of the learnt levels
     doubt: float  # of the gradients in their vaguest direction; below 1, chance cannot explain them
     vaguest: Vector  # that direction
     measured_here: bool  # the levels come from a stay at this place, not from the straight-line model
-    mismatch: float  # m by which the channels disagree about where home is
+    mismatch: float  # m by which the channels disagree about where home is, beyond what drift explains
     memory_m: float  # of travel, over which the evidence fades
 
 
@@ -50,6 +53,7 @@ class HomeEstimator:
         self._within = within
         self._memory_m = memory_m
         self._given_noise = settings.noise_matrix()
+        self._home_error, self._drift_per_s = settings.home_covariances()
         known = settings.gradients
         gradient = np.array([known[name] for name in settings.home]).T if known else 0.0
         self._beliefs = [
@@ -120,6 +124,7 @@ class HomeEstimator:
         # With no gradient along some direction, 1 / error is chi-square with about `odours` degrees.
         doubt = float(errors.real.max()) * (odours + 3 * math.sqrt(2 * odours) + 20)
 
+        home_error = self._home_error + self._drift_per_s * sniff.mission_s
         stay = self._stay(int(lags.max()))
         if len(stay):
             mean[0] += residuals[stay].mean(axis=0)
@@ -131,26 +136,33 @@ class HomeEstimator:
             spread += noise * ((way - centre) @ covariance[1:, 1:] @ (way - centre))
             # What no move would cure shows how far each channel has shifted since home was learnt.
             left = mean[0] + way @ gradient
-            shifted = max(left @ precision @ left / max(odours - 2, 1) - 1 / len(stay), 0.0) * blur
+            incurable, spare = np.eye(odours) - to_metres @ gradient, max(odours - 2, 1)
+            shifted = max(left @ precision @ left / spare - 1 / len(stay), 0.0)
+            expected = np.sum(home_error @ incurable * (incurable @ precision)) / spare
+            unexplained = max(shifted - PLAUSIBLE * expected, 0.0)
         else:
             way = -mean[0] @ to_metres
             lever = np.array([1.0, *way])
-            spread, shifted = noise * (lever @ covariance @ lever), np.zeros((2, 2))
+            spread, shifted, unexplained = noise * (lever @ covariance @ lever), 0.0, 0.0
         unknowns, axes = np.linalg.eigh(covariance[1:, 1:])
         untried = unknowns[1] > STRAIGHT * unknowns[0]
         vaguest = axes[:, 1] if untried else directions.real[:, errors.real.argmax()]
-        radius95, mismatch = _radius95(spread + shifted), _radius95(shifted)
+        drifted = to_metres.T @ home_error @ to_metres
+        # The shift that was seen and the one that was expected are the same error, so only one counts.
+        moved = max(drifted, shifted * blur, key=np.ndarray.trace)
         return Fix(
             sniff.place,
             mean,
             covariance,
             precision,
             way,
-            radius95,
+            _radius95(spread + moved),
+            _radius95(spread + unexplained * blur),
+            _radius95(drifted),
             doubt,
             vaguest,
             len(stay) > 0,
-            mismatch,
+            _radius95(unexplained * blur),
             self._memory_m,
         )
 

@@ -6,15 +6,20 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from upwind.controller.homing.noise import MOST_ALIKE, correlations, independent_channels
-from upwind.controller.schema import Number, Point, Positive, Settings
+from upwind.controller.schema import NonNegative, Number, Point, Positive, Settings
 
 Variance = Annotated[float, Field(ge=-1e24, le=1e24)]
 TOO_FEW = "homing in two dimensions needs at least two gas sensors that smell different things"
+
+REMEMBERED = ("home", "noise", "standard_error", "drift", "age_s")  # the settings that describe home
 
 
 class HomeSettings(Settings):
     home: Annotated[dict[str, Number], Field(max_length=64)] | None = None  # each channel's mean reading
     noise: dict[str, dict[str, Variance]] | None = None  # covariance of single readings; 0 where left out
+    standard_error: dict[str, NonNegative] | None = None  # of each mean in `home`
+    drift: dict[str, NonNegative] | None = None  # deviation of each baseline's random walk after 1 s
+    age_s: NonNegative = 0.0  # of `home`, at the mission's first reading
     gradients: dict[str, Point] | None = None  # in each channel's units a metre, if they are known
     memory_m: Positive | None = None  # of travel, over which evidence fades; by default it adapts
 
@@ -27,11 +32,22 @@ class HomeSettings(Settings):
             [[rows[a].get(b, rows[b].get(a, 0.0)) for b in self.home] for a in self.home], dtype=float
         )
 
+    def home_covariances(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the error in `home` as the mission begins, and its growth a second. Channels drift apart."""
+        errors, rates = (
+            np.array([given[name] if given else 0.0 for name in self.home or ()])
+            for given in (self.standard_error, self.drift)
+        )
+        noise = self.noise_matrix()
+        alike = np.eye(len(errors)) if noise is None else correlations(noise)
+        growth = np.diag(rates**2)
+        return alike * np.outer(errors, errors) + self.age_s * growth, growth
+
     @model_validator(mode="after")
     def _describes_a_place(self) -> Self:
         if self.home is not None and len(self.home) < 2:
             raise ValueError(f"home lists {len(self.home)}, but {TOO_FEW}")
-        for key in ("noise", "gradients", "toward_deg"):
+        for key in ("noise", "standard_error", "drift", "gradients", "toward_deg"):
             given = getattr(self, key, None)
             if self.home and given is not None and given.keys() != self.home.keys():
                 raise ValueError(f"{key} must list the same sensors as home: {', '.join(self.home)}")

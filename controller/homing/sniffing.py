@@ -22,6 +22,7 @@ class Sniff(NamedTuple):
     place: Vector  # of the noses, in the pose's frame
     levels: Vector  # each channel's mean reading
     counts: Vector  # of the readings in each mean
+    mission_s: float  # since the first reading, warm or not
 
 
 class _Channel:
@@ -73,7 +74,8 @@ class Sniffer(Perception):
                 times, levels, counts = np.array([channel.close() for channel in channels]).T.copy()
                 t = float(times.mean())
                 if self.track.knows(t, MAX_POSE_GAP_S):
-                    ended = Sniff(t, np.array(compose(self.track.at(t), self._mount)[:2]), levels, counts)
+                    place = np.array(compose(self.track.at(t), self._mount)[:2])
+                    ended = Sniff(t, place, levels, counts, max(t - min(self._first_t.values()), 0.0))
             else:
                 del own[0]  # a slower channel is awaited, and all should describe the same place
         self._channels[name].readings.append(sample)

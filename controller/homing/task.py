@@ -22,6 +22,7 @@ DECLARE = 0.9  # less than 1, since the test is repeated until it passes
 # Gradients learnt on the way may be too steep here, so more is asked for as long as it comes cheaply.
 DECLARE_AT_FIRST = 0.45
 PATIENCE_S = 150.0
+NEGLIGIBLE = 0.5  # of the radius due to drift; a perfect match would then narrow the whole by a tenth
 
 
 def home_precision(settings: ControllerSettings, arena: Arena) -> float:
@@ -57,11 +58,11 @@ class HomeTask(Task):
         if fix is None or pose is None:
             return None
         x, y = (fix.place + fix.way).tolist()
-        return WayHome(x, y, fix.radius95, x - pose.x, y - pose.y)
+        return WayHome(x, y, fix.radius95, x - pose.x, y - pose.y, fix.drift95)
 
     @property
     def located(self) -> bool:
-        return (fix := self._trusted) is not None and fix.radius95 <= DECLARE * self.now.precision
+        return (fix := self._trusted) is not None and fix.match95 <= DECLARE * self.now.precision
 
     def why_not(self, ran_out: str) -> str:
         fix, way = self.now.fix, self.way_home
@@ -71,7 +72,7 @@ class HomeTask(Task):
             return "the odours showed no two independent gradients"
         if fix.mismatch > DECLARE * self.now.precision:
             return "no place smells like home"
-        if self.navigator.arena.clearance(way.x, way.y) < -way.radius95:
+        if self.navigator.arena.clearance(way.x, way.y) < -fix.match95:
             return "home seems to lie outside the arena's free space"
         return ran_out
 
@@ -102,5 +103,7 @@ class HomeTask(Task):
                 self._arrived_t = self.now.t
             waited = min((self.now.t - self._arrived_t) / PATIENCE_S, 1.0)
             share = DECLARE_AT_FIRST + waited * (DECLARE - DECLARE_AT_FIRST)
-            # This bounds the 95 % point of the distance from the robot to home.
-            self.found = math.hypot(way.radius95, 2 * way.distance) <= share * precision
+            # Waiting only adds to drift, so the test is of the best match, which is all that can be reached.
+            futile = waited == 1 and fix.match95 <= NEGLIGIBLE * fix.drift95 and not fix.mismatch
+            # This bounds the 95 % point of the distance from the robot to that place.
+            self.found = math.hypot(0.0 if futile else fix.match95, 2 * way.distance) <= share * precision

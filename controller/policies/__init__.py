@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from upwind.controller.homing.settings import REMEMBERED
 from upwind.controller.registry import Registry
 
 if TYPE_CHECKING:
@@ -29,4 +30,4 @@ def homes(name: str) -> bool:
 def switched(old: Any, name: str) -> dict[str, Any]:
     """A config's `policy` with another one chosen. Only the memory of home carries over."""
     keeps = isinstance(old, dict) and name in POLICIES.names() and homes(name)
-    return {"name": name} | {key: old[key] for key in ("home", "noise") if keeps and key in old}
+    return {"name": name} | {key: old[key] for key in REMEMBERED if keeps and key in old}

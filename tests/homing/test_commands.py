@@ -27,7 +27,8 @@ def test_learn_home_then_sim_then_replay(run_cli):
     assert learnt["home"] == pytest.approx({"nose_a": 20.1, "nose_b": 25_000}, rel=0.01)
     assert learnt["noise"]["nose_a"] == pytest.approx({"nose_a": 1.5**2, "nose_b": 300 * 1.5**2}, rel=0.25)
     saved = f"policy.home={learnt['file']}"
-    assert load_config("homing", [saved]).changed(policy="wallraff").policy.options["home"] == learnt["home"]
+    kept = load_config("homing", [saved]).changed(policy="wallraff").policy.options
+    assert (kept["home"], kept["drift"]) == (learnt["home"], learnt["drift"])
 
     result = json.loads(run_cli("sim", "homing", "--seed", 3, "--set", saved, "--json")[1])
     assert (result["status"], result["goal"], result["estimate"]) == ("found", "home", None)

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -45,13 +46,14 @@ def learn_home(
         raise
     path.write_text(home.as_yaml(), encoding="utf-8")
     if as_json:
-        print(json.dumps(home.model_dump() | {"file": str(path), "simulated": simulated}))
+        print(json.dumps(home.model_dump(mode="json") | {"file": str(path), "simulated": simulated}))
         return
     if simulated:
         print(f"This is the simulated home of seed {seed}.")
     for name, mean in home.home.items():
         noise = home.noise[name][name] ** 0.5
-        print(f"{name}: mean {mean:.6g} +- {home.standard_error[name]:.2g}, noise {noise:.3g}")
+        error, drift = home.standard_error[name], home.drift[name] * 60**0.5
+        print(f"{name}: mean {mean:.6g} +- {error:.2g}, noise {noise:.3g}, drift {drift:.2g} in a minute")
     print(f"To use it: policy: {{name: homing, home: {path}}}")
 
 
@@ -67,4 +69,5 @@ def _measure(config: "Config", seconds: float) -> "Home":
         print(f"Settling for {wait_s:g} s, then measuring for {seconds:g} s ...", file=sys.stderr)
         wake(robot)
         record(robot, wait_s)
-        return measure_home(config, record(robot, seconds))
+        home = measure_home(config, record(robot, seconds))
+    return home.model_copy(update={"learnt_at": datetime.now(UTC)})

@@ -8,6 +8,8 @@ import typer
 
 from upwind.result import ReplayResult, Result, SimResult
 
+DRIFT_LIMITS = 0.9  # the share of home's radius above which little else matters
+
 
 def report(result: Result, as_json: bool) -> None:
     """Print the result, and exit with status 1 if a fault ended the mission."""
@@ -57,6 +59,13 @@ def _homing(result: Result, effort: str) -> Iterator[str]:
     yield f"Found home at {place}, {effort}." if result.status == "found" else f"The best guess is {place}."
     toward_deg = math.degrees(math.atan2(way.dy, way.dx)) % 360
     yield f"From the robot that is {way.distance:.2f} m toward {toward_deg:.0f} deg."
+    if not way.drift95:
+        yield "That radius allows for no drift of the sensors; 'upwind learn-home' measures it."
+    elif way.drift95 > DRIFT_LIMITS * way.radius95:
+        yield (
+            f"Sensor drift limits the precision: it may have moved home by {way.drift95:.2f} m. "
+            "Learn home for longer and just before the run, or add a sensor."
+        )
 
 
 def _truth(result: SimResult) -> str:
