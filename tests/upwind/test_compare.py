@@ -78,3 +78,9 @@ def test_intervals_match_scipy():
     assert bootstrap(np.mean, data)[1:] == pytest.approx(
         stats.norm.interval(0.95, data.mean(), stats.sem(data)), abs=0.15
     )
+
+
+def test_a_column_never_bears_the_name_of_a_policy_that_did_not_run(run_cli):
+    status, _, errors = run_cli("compare", "default", "--policy", "spiral", "--set", "policy.name=surge-cast")
+    assert status == 2
+    assert "replaces it with 'surge-cast'" in errors

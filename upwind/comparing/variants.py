@@ -36,6 +36,8 @@ def list_variants(
         name, _, options = policy.partition(":")
         settings = [f"policy.{option}" for option in options.split(",") if option]
         config = load_config(source, [*overrides, *values, *settings], name or None)
+        if name and config.policy.name != name:
+            raise InputError(f"--policy {name}: a --set or --sweep replaces it with '{config.policy.name}'")
         variants.append(Variant(" ".join([str(source), *values]), policy or config.policy.name, config))
     return variants
 
