@@ -71,10 +71,11 @@ class Core:
 
     def step(self, t: float, samples: Iterable[Sample]) -> Command:
         """Take the samples that have arrived by time `t`, and decide how to move."""
+        t = float(t)
         if not (math.isfinite(t) and t >= self._t):
             raise InputError(f"time must be finite and must not run backwards: {t} s came after {self._t} s")
         dt = min(t - self._t, 2 / self.settings.rate_hz)
-        self._t = t = float(t)
+        self._t = t
         self.task.begin_tick()
         self._take(t, samples)
         command = STOP if self.finished else self._decide(t, dt)
@@ -98,15 +99,20 @@ class Core:
         winds, gases = [], []
         accept = self._health.accept
         for sample in samples:
+            # Plain floats, since a caller's numpy.float32 would spread to kernels that cannot take it.
             if isinstance(sample, Gas):
+                sample = Gas(float(sample.t), sample.sensor, float(sample.value))
                 self._expect(sample.sensor, "gas")
                 if accept(t, sample.sensor, sample.t, abs(sample.value) < LARGEST_READING):
                     gases.append(sample)
             elif isinstance(sample, Wind):
+                sample = Wind(float(sample.t), sample.sensor, float(sample.u), float(sample.v))
                 self._expect(sample.sensor, "wind")
                 if accept(t, sample.sensor, sample.t, abs(sample.u) + abs(sample.v) < LARGEST_WIND):
                     winds.append(sample)
             elif isinstance(sample, Pose):
+                stamp, x, y, yaw, name, sigma = sample
+                sample = Pose(float(stamp), float(x), float(y), float(yaw), name, float(sigma))
                 size = abs(sample.x) + abs(sample.y) + abs(sample.yaw) + abs(sample.sigma)
                 if accept(t, "pose", sample.t, size < LARGEST_COORDINATE):
                     self.perception.track.add(sample)

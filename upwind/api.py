@@ -12,6 +12,6 @@ class Controller(Core):
 
     def __init__(self, config: Config, seed: int = 0) -> None:
         self.config = config
-        self.seed = seed
+        self.seed = int(seed)
         with config.blamed():
-            super().__init__(config.for_controller(), seed)
+            super().__init__(config.for_controller(), self.seed)

@@ -1,0 +1,23 @@
+import math
+
+import numpy as np
+
+from upwind import Controller, Gas, Pose, Wind
+from upwind.sim.robot import Robot
+
+
+def drive(config, start, number=float, seed=0):
+    controller, robot, rng = Controller(config, seed), Robot(config.robot, start), np.random.default_rng(0)
+    for tick in range(120):
+        t, yaw = number(tick / 10), robot.pose[2]
+        wind = Wind(t, "vane", number(math.cos(yaw) - robot.motion.v), number(-math.sin(yaw)))
+        gas = Gas(t, "nose", number(rng.normal(100)))
+        robot.target = controller.step(t, [gas, wind, Pose(t, *map(number, robot.pose))])
+        robot.advance(0.1)
+    return controller, robot
+
+
+def test_numpy_scalars_act_as_plain_numbers(make_config):
+    _, plain = drive(make_config(), (5, 3, 0), lambda value: float(np.float32(value)), 1)
+    _, given = drive(make_config(), (5, 3, 0), np.float32, np.int64(1))
+    assert given.pose == plain.pose != (5, 3, 0)
