@@ -99,7 +99,7 @@ def free_run(edges: Matrix, x: float, y: float, cos: float, sin: float, radius: 
         ux, uy, length = edges[2, edge], edges[3, edge], edges[4, edge]
 
         across = dy * ux - dx * uy
-        closing = (cos * uy - sin * ux) * (1.0 if across > 0 else -1.0)
+        closing = (cos * uy - sin * ux) * (1.0 if across >= 0 else -1.0)
         to_side = max(abs(across) - radius, 0.0) / max(closing, 1e-12)
         along = (dx + to_side * cos) * ux + (dy + to_side * sin) * uy
         if (closing > 1e-12) & (along >= 0) & (along <= length):

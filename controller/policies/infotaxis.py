@@ -97,7 +97,8 @@ class Infotaxis(Policy):
         twist = self._rng.uniform(-0.5, 0.5)
         for index in range(HEADINGS):
             heading = wind + math.tau * (index + twist) / HEADINGS
-            if (run := navigator.run(*here, heading)) > shortest:
+            # From exactly on the fence, a run can lead out of the arena and never end.
+            if shortest < (run := navigator.run(*here, heading)) < math.inf:
                 yield [(here[0] + run * math.cos(heading), here[1] + run * math.sin(heading))]
         if len(navigator.corners):
             sources = self._draws[-2:, self._rng.sample(range(DRAWS), GOALS)].T + now.belief.origin

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pytest
 
 from upwind import Controller, Gas, Pose, Wind
 from upwind.sim.robot import Robot
@@ -21,3 +22,9 @@ def test_numpy_scalars_act_as_plain_numbers(make_config):
     _, plain = drive(make_config(), (5, 3, 0), lambda value: float(np.float32(value)), 1)
     _, given = drive(make_config(), (5, 3, 0), np.float32, np.int64(1))
     assert given.pose == plain.pose != (5, 3, 0)
+
+
+@pytest.mark.parametrize("start", [(10, 3, 0), (0, 3, 0), (5, 0, 1.5), (0, 0, 0.5)])
+def test_a_start_on_the_fence_neither_hangs_nor_leaves_the_arena(make_config, start):
+    controller, robot = drive(make_config(), start)
+    assert controller.arena.clearance(*robot.pose[:2]) >= 0
