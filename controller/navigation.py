@@ -63,7 +63,7 @@ class Navigator:
 
     def routes(self, start: Point, goals: Sequence[Point]) -> Iterator[list[Point]]:
         """For each drivable goal, the points to pass on the way, ending with it; none if there is no way."""
-        in_sight = self._sight(start, np.array(goals).reshape(-1, 2))
+        in_sight = self._sight(start, np.array(goals, float).reshape(-1, 2))
         via = None
         for goal, distance in zip(goals, in_sight, strict=True):
             if distance < math.inf or not len(self.corners):
@@ -93,7 +93,7 @@ class Navigator:
             arrived = math.dist(here, route[0]) < (
                 self.slack / 2 if route[1:] else 0.3 * self.robot.max_speed
             )
-            if not (arrived or (route[1:] and self._sight(here, np.array(route[1:2]))[0] < math.inf)):
+            if not (arrived or (route[1:] and self._sight(here, np.array(route[1:2], float))[0] < math.inf)):
                 break
             del route[0]
         if route:

@@ -153,6 +153,12 @@ class ControllerSettings(Settings):
         return self
 
     @model_validator(mode="after")
+    def _keeps_the_name_pose(self) -> Self:
+        if "pose" in self.sensors and self.sensors["pose"].measures != "pose":
+            raise ValueError("sensors.pose: that name is kept for the robot's pose; rename this sensor")
+        return self
+
+    @model_validator(mode="after")
     def _can_smell_home(self) -> Self:
         noses = self.measuring("gas")
         if self.homing:

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from upwind import Controller, Gas, Pose, Wind
+from upwind import Controller, Gas, InputError, Pose, Wind, load_config
 from upwind.sim.robot import Robot
 
 
@@ -28,3 +28,12 @@ def test_numpy_scalars_act_as_plain_numbers(make_config):
 def test_a_start_on_the_fence_neither_hangs_nor_leaves_the_arena(make_config, start):
     controller, robot = drive(make_config(), start)
     assert controller.arena.clearance(*robot.pose[:2]) >= 0
+
+
+def test_only_a_pose_sensor_may_be_named_pose():
+    with pytest.raises(InputError, match="kept for the robot's pose"):
+        load_config("default", ["sensors.pose.measures=gas"])
+
+
+def test_a_policy_may_give_a_goal_in_whole_numbers(make_config):
+    assert Controller(make_config()).task.navigator.route((2, 2), (5, 3)) == [(5, 3)]
