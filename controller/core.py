@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from typing import get_args
 
 from upwind.controller.arena import Arena
 from upwind.controller.bumps import Bumps
@@ -12,7 +14,19 @@ from upwind.controller.health import Health
 from upwind.controller.homing.task import HomeTask
 from upwind.controller.kernels import compile_kernels
 from upwind.controller.perception import Observation
-from upwind.controller.samples import STOP, Command, Estimate, Event, Gas, Pose, Sample, Status, WayHome, Wind
+from upwind.controller.samples import (
+    STOP,
+    Command,
+    Estimate,
+    Event,
+    EventName,
+    Gas,
+    Pose,
+    Sample,
+    Status,
+    WayHome,
+    Wind,
+)
 from upwind.controller.settings import ControllerSettings
 from upwind.controller.source_task import SourceTask
 from upwind.controller.task import Task
@@ -79,7 +93,9 @@ class Core:
         self.task.begin_tick()
         self._take(t, samples)
         command = STOP if self.finished else self._decide(t, dt)
-        self._fence.coast(command.v, dt)
+        speed = self._fence.coast(command.v, dt)
+        if self._search_began_t is not None and not self.finished:
+            self.perception.track.drove(t, Command(speed, command.w))
         return command
 
     def end(self, reason: str) -> None:
@@ -98,7 +114,7 @@ class Core:
         """Poses go first, then wind, since each places what follows."""
         winds, gases = [], []
         accept = self._health.accept
-        for sample in samples:
+        for sample in sorted(samples, key=itemgetter(0)):
             # Plain floats, since a caller's numpy.float32 would spread to kernels that cannot take it.
             if isinstance(sample, Gas):
                 sample = Gas(float(sample.t), sample.sensor, float(sample.value))
@@ -139,6 +155,8 @@ class Core:
                 self._fail(f"{gas.sensor} read {gas.value:g}, beyond its stop_above of {sensor.stop_above:g}")
 
     def _take_event(self, t: float, event: Event) -> None:
+        if event.name not in get_args(EventName):
+            raise InputError(f"unknown event '{event.name}'; {suggest(event.name, get_args(EventName))}")
         self._health.report(event)
         if event.name in ("pause", "resume"):
             self._paused = event.name == "pause"
@@ -183,6 +201,8 @@ class Core:
             self.status, self.reason = "found", None
         elif task.observations and task.exhausted:
             self.end("area covered")
+        elif not (pose_sigma or task.navigator.has_room):
+            self.end("the arena has no room for a robot of this radius")
         elif self._fence.hemmed_in:
             self.end("the pose is too uncertain to stay inside the fence")
         else:

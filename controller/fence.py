@@ -14,7 +14,7 @@ from upwind.controller.settings import RobotSettings
 
 ACTUATION_S = 0.1  # from a command to the wheels
 TURN_LAG_S = 0.4  # for the turn rate to follow a command
-POSE_SIGMAS = 2.0
+POSE_SIGMAS = 2.5
 HEMMED_IN_S = 60.0
 SPARE_M = 0.015
 DRAWING_AWAY = 0.1  # m of clearance gained for each m driven
@@ -56,10 +56,11 @@ class Fence:
         self._halted_s = self._halted_s + dt if halted else 0.0
         return command
 
-    def coast(self, v: float, dt: float) -> None:
-        """Call on every tick with the speed that was commanded."""
+    def coast(self, v: float, dt: float) -> float:
+        """Call on every tick with the speed that was commanded. Returns the speed reached."""
         change = self._robot.max_accel * dt
         self._speed = min(max(v, self._speed - change), self._speed + change)
+        return self._speed
 
     def _can_stop(self, pose: Placement, turning: float, command: Command, room: float) -> bool:
         """The turn may follow the command at once, late, or not at all."""

@@ -51,9 +51,13 @@ class Navigator:
         """The distance from walls at which paths are planned."""
         return self.robot.radius + self.slack + self._pose_margin
 
+    @property
+    def has_room(self) -> bool:
+        return not self._drivable.is_empty
+
     def run(self, x: float, y: float, heading: float) -> float:
         """How far the robot can go straight along a heading."""
-        return self.arena.run(x, y, heading, self.keep_out)
+        return min(self.arena.run(x, y, heading, self.keep_out), 2 * self.arena.diagonal)
 
     def nearest_drivable(self, x: float, y: float) -> Point:
         if self.arena.clearance(x, y) >= self.keep_out or self._drivable.is_empty:

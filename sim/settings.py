@@ -105,7 +105,7 @@ class RandomSite(Settings):
     """Each seed draws its own arena, time limit, wind, release rate and kind of gas sensor."""
 
     arena_m: Range = (6.0, 60.0)  # the longer side; the other is 0.5 to 1 of it
-    crossings: Positive = 15.0  # of the longer side at full speed, as the time limit
+    crossings: Positive | None = 15.0  # of the longer side at full speed; None keeps time_limit_s
     wind_speed: Range = (0.3, 3.0)  # m/s, log-uniform
     meander_deg: Range = (5.0, 30.0)
     release_range: Annotated[Number, Field(ge=1)] = 1000.0  # strongest over weakest, log-uniform
@@ -115,6 +115,19 @@ class RandomSite(Settings):
     shift_deg: Range = (0.0, 0.0)  # one lasting wind shift, early in the search
     stated_wind_error_deg: NonNegative = 10.0  # deviation of the config's steady `wind` from the true mean
     obstacles: Annotated[int, Field(ge=0, le=100)] = 0
+
+
+# What a suite draws, and the key of `world.random_site` that governs it.
+DRAWN = {
+    "arena": "arena_m",
+    "world.wind.speed": "wind_speed",
+    "world.wind.meander_deg": "meander_deg",
+    "world.wind.toward_deg": None,
+    "world.source.rate": "release_range",
+    "sensors.*.kind": "pid_share",
+    "world.sensors.*.rise_s": "rise_s",
+    "world.sensors.*.recovery_s": "recovery_s",
+}
 
 
 class LandscapeSettings(Settings):

@@ -23,7 +23,8 @@ def draw_site(config: dict[str, Any], seed: int) -> dict[str, Any]:
     length = rng.uniform(*suite.arena_m)
     width = length * rng.uniform(0.5, 1.0)
     crossing_s = length / config["robot"]["max_speed"]
-    config["time_limit_s"] = suite.crossings * crossing_s
+    if suite.crossings:
+        config["time_limit_s"] = suite.crossings * crossing_s
     config["arena"] = {"bounds": [0, 0, length, width]}
 
     speed = _log_uniform(rng, *suite.wind_speed) if suite.wind_speed[0] else rng.uniform(*suite.wind_speed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -16,7 +17,7 @@ from upwind.hardware.catalog import resolve_devices
 from upwind.hardware.driver import BASE
 from upwind.home import read_home
 from upwind.logs.columns import TableColumns
-from upwind.sim.settings import WorldSettings
+from upwind.sim.settings import DRAWN, WorldSettings
 from upwind.yaml_file import Document, parse_yaml, read_yaml
 
 SHIPPED = Path(__file__).parent / "configs"
@@ -141,6 +142,7 @@ def resolve_config(
         document.places[("policy",)] = f"{document.name}, --policy"
     for override in overrides:
         _override(document, override)
+        _check_against_suite(document, override)
     data = document.data  # an override replaces it
     if isinstance(data.get("arena"), dict) and isinstance(data["arena"].get("map"), str):
         from upwind.ros_map import read_ros_map
@@ -172,6 +174,20 @@ def _override(document: Document, override: str) -> None:
     document.places = {known: at for known, at in document.places.items() if known[: len(path)] != path}
     for depth in range(1, len(path) + 1):
         document.places.setdefault(path[:depth], place)
+
+
+def _check_against_suite(document: Document, override: str) -> None:
+    """A suite of random sites would silently draw over some values."""
+    world = document.data.get("world")
+    if not (isinstance(world, dict) and isinstance(world.get("random_site"), dict)):
+        return
+    key, _, value = (part.strip() for part in override.partition("="))
+    if key == "time_limit_s":
+        world["random_site"] = world["random_site"] | {"crossings": None}
+    for drawn, governor in DRAWN.items():
+        if fnmatchcase(f"{key}.", f"{drawn}.*") and (key, value) != ("world.source.rate", "0"):
+            hint = f"; set world.random_site.{governor} instead" if governor else ""
+            raise InputError(f"{document.name}, --set {override}: each site draws its own{hint}")
 
 
 def _with_value(holder: Any, keys: list[str], value: Any, place: str) -> Any:

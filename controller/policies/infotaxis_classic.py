@@ -32,7 +32,6 @@ class ClassicInfotaxis(GoalPolicy):
 
     def __init__(self, settings: ClassicSettings, seed: int) -> None:
         super().__init__(settings, seed)
-        self._route = []
         self._cells: Matrix32 | None = None
 
     def decide(self, now: Situation) -> Command:

@@ -22,7 +22,9 @@ class TriggerSettings(Settings):
 class GoalPolicy(Policy):
     """A policy that moves from goal to goal, round any obstacles."""
 
-    _route: list[Point]
+    def __init__(self, settings: TriggerSettings, seed: int) -> None:
+        super().__init__(settings, seed)
+        self._route: list[Point] = []
 
     def head_for(self, now: Situation, goal: Point) -> bool:
         """Returns whether the goal can be approached at all."""

@@ -23,7 +23,6 @@ class Spiral(GoalPolicy):
 
     def __init__(self, settings: SpiralSettings, seed: int) -> None:
         super().__init__(settings, seed)
-        self._route = []
         self._centre: complex | None = None
         self._radius = self._angle = 0.0
         self._best, self._best_t = 0.0, 0.0

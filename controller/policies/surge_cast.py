@@ -33,7 +33,6 @@ class SurgeCast(GoalPolicy):
 
     def __init__(self, settings: SurgeCastSettings, seed: int) -> None:
         super().__init__(settings, seed)
-        self._route = []
         self._tracking: Iterator[Point] = iter(())
         self._sweep: Iterator[Point] | None = None
 

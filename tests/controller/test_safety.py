@@ -167,3 +167,14 @@ def test_mistakes_in_the_calling_program_are_named(moving):
         moving.controller.step(moving.t, [Gas(moving.t, "noes", 1)])
     with pytest.raises(InputError, match="backwards"):
         moving.controller.step(0, [])
+
+
+def test_a_misspelt_event_is_not_ignored(moving):
+    with pytest.raises(InputError, match="did you mean 'stop'"):
+        moving.controller.step(moving.t, [Event(moving.t, "Stop")])
+
+
+def test_an_arena_too_small_for_the_robot_is_named(make_config):
+    rig = Rig(make_config(arena={"bounds": [0, 0, 0.5, 0.3]}), start=(0.25, 0.15, 0))
+    assert set(rig.run(6)) == {(0, 0)}
+    assert "no room" in rig.controller.reason

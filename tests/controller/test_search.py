@@ -91,3 +91,25 @@ def test_drifting_odometry_widens_the_radius(make_config):
     exact.step(0, [Pose(0, 1, 1, 0)])
     drifting.step(0, [Pose(0, 1, 1, 0, sigma=2.0)])
     assert drifting.estimate.radius95 == pytest.approx(math.hypot(exact.estimate.radius95, 4.9))
+
+
+def test_a_pose_once_a_second_is_enough(make_config):
+    assert simulate(make_config(robot=START, world=WORLD | {"sensors": {"pose": {"rate_hz": 1}}})).correct
+
+
+def test_a_fast_robot_slows_to_what_its_nose_can_resolve(make_config):
+    assert simulate(make_config(robot=START | {"max_speed": 5, "max_accel": 3}, world=WORLD)).correct
+
+
+def test_still_air_and_an_unknown_wind_give_no_declaration(make_config):
+    still = make_config(
+        robot=START, world=WORLD | {"wind": {"speed": 0.01, "stirring": 0.05}}, time_limit_s=300
+    )
+    unknown = make_config(robot=START, world=WORLD, sensors={"nose": {"measures": "gas"}}, time_limit_s=300)
+    assert simulate(still).reason == simulate(unknown).reason == "gas smelt but not located"
+
+
+def test_a_saturated_nose_is_taken_out_of_the_gas(make_config):
+    assert simulate(
+        make_config(robot=START, world=WORLD | {"source": WORLD["source"] | {"rate": 100}})
+    ).correct

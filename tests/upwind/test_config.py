@@ -7,6 +7,7 @@ from PIL import Image
 
 from upwind import Controller, InputError, load_config
 from upwind.config import SHIPPED
+from upwind.simulation import site_for_seed
 
 MINIMAL = "arena: {bounds: [0, 0, 20, 12]}\nsensors:\n  nose: {measures: gas}\n"
 
@@ -139,3 +140,9 @@ def test_any_document_loads_or_is_refused_by_name(load, key, value):
     except InputError as error:
         outcome = str(error)
     assert "site.yaml" in outcome
+
+
+def test_a_suite_never_draws_over_what_was_set():
+    assert site_for_seed(load_config("field", ["time_limit_s=3"]), 0).time_limit_s == 3
+    with pytest.raises(InputError, match=r"set world\.random_site\.wind_speed instead"):
+        load_config("field", ["world.wind.speed=2"])

@@ -1,6 +1,7 @@
 """`upwind sim`"""
 
 import json
+import sys
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,5 +67,7 @@ def _many(config: "Config", seeds: range, workers: int | None, as_json: bool) ->
         for label, listed in (("declared it in the wrong place", wrong), ("declared nothing", undeclared)):
             if listed:
                 print(f"{len(listed)} {label}; to see one, use --seed {' or '.join(map(str, listed[:5]))}.")
-    if any(result.faulted for result in results):
+    if faulted := [result for result in results if result.faulted]:
+        first = faulted[0]
+        print(f"{len(faulted)} ended by a fault; seed {first.seed}: {first.reason}", file=sys.stderr)
         raise typer.Exit(1)
