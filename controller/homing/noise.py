@@ -1,8 +1,10 @@
 """How noisy a series is, when its samples are not independent."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from upwind.controller.kernels import Matrix
+# Not the kernels' own: settings use this file, and the I/O process must start without numba.
+Matrix = NDArray[np.float64]
 
 FEWEST_BATCHES = 5
 SMALL_SAMPLE = 8.0  # independent samples at which the variance is doubled, for being itself uncertain
