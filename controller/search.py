@@ -28,7 +28,7 @@ END_CONFIRMING = 4.0
 CONFIRMING_PATH = 28.0
 BARREN_S = 25.0  # without gas for this long, confirming has shown the estimate wrong
 RETRY_S = 10.0  # for the policy, after confirming has come to nothing
-FASTEST = 1.5  # precisions a second; any faster, and a window's gas is smeared over more than one
+FASTEST = 1.5  # usual precisions a second; any faster, and a window's gas is smeared too far
 NOOK_M = 1.1  # added to radius95 beside a wall, fading out by this distance from it
 
 
@@ -41,7 +41,9 @@ class Search:
     def __init__(self, settings: ControllerSettings, arena: Arena, airflow: Airflow, seed: int) -> None:
         self.belief = Belief(arena, len(settings.measuring("gas")), settings.declare.exclude)
         self.precision = settings.declare.within or default_precision(arena.diagonal)
-        speed = min(settings.robot.max_speed, FASTEST * self.precision)
+        speed = min(
+            settings.robot.max_speed, FASTEST * max(self.precision, default_precision(arena.diagonal))
+        )
         navigator = Navigator(arena, settings.robot.model_copy(update={"max_speed": speed}), settings.rate_hz)
         self.now = Situation(airflow, self.belief, navigator, self.precision)
         self.found = False

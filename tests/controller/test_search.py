@@ -113,3 +113,7 @@ def test_a_saturated_nose_is_taken_out_of_the_gas(make_config):
     assert simulate(
         make_config(robot=START, world=WORLD | {"source": WORLD["source"] | {"rate": 100}})
     ).correct
+
+
+def test_asking_for_precision_does_not_slow_the_search(make_config):
+    assert simulate(make_config(declare={"within": 0.01}, time_limit_s=20)).path_m > 6
