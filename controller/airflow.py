@@ -36,6 +36,11 @@ class Airflow:
         self._sum = (0.0, 0.0, 0)
 
     @property
+    def toward(self) -> float:
+        """The direction in which the prevailing wind blows, in radians."""
+        return math.atan2(self.mean[1], self.mean[0])
+
+    @property
     def meander(self) -> float:
         seen = min(self._steps * STEP_S / MEAN_S, 1.0)
         measured = self._crosswind_variance / (self.mean[0] ** 2 + self.mean[1] ** 2 + STIRRING**2)

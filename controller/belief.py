@@ -28,7 +28,8 @@ class Belief:
         self.cell, self.centres, self._inside, self.prior = lay_cells(arena, known)
         self.model = hit_model.HitModel.for_site(arena.diagonal, self.cell)
         self.origin = self.centres[0].tolist()  # single precision needs small coordinates
-        self._cells = np.ascontiguousarray((self.centres - self.origin).T, np.float32)
+        # Rows of x and y from `origin`, as kernels take them.
+        self.cells = np.ascontiguousarray((self.centres - self.origin).T, np.float32)
         self._known = np.ascontiguousarray((np.reshape(known, (-1, 2)) - self.origin).T, np.float32)
         self._walls = arena.walls
         self._trail = np.zeros((TRAIL_POINTS, 4), np.float32)
@@ -102,7 +103,7 @@ class Belief:
             slide_along_walls(self._trail, self._walls, seen.x, seen.y)
         if self._known.size and self._in_known_plume(x, y):
             return
-        measure_from_trail(self._cells, x, y, self._trail, self._scratch)
+        measure_from_trail(self.cells, x, y, self._trail, self._scratch)
         model, hypotheses = self.model, self._hypotheses
         hidden = max(seen.strength - seen.rise, 0.0) if seen.strength else seen.masked
         self.since_whiff_s += seen.duration_s / self._noses
@@ -138,7 +139,7 @@ class Belief:
         return bool((np.sqrt(miss2) < half_width).any())
 
     def estimate(self, airflow: Airflow) -> Estimate:
-        x, y, radius = summarise(self._cells, self._mass, self._scratch[-1])
+        x, y, radius = summarise(self.cells, self._mass, self._scratch[-1])
         # The model's own error, and that of a wind that was only stated, is alike in every observation.
         bias = (MODEL_BLURS if airflow.measured else STATED_WIND_BLURS) * self.model.blur
         if not airflow.has_direction:
@@ -147,4 +148,4 @@ class Belief:
 
     def draw(self, offset: float, out: Matrix32) -> None:
         """Fill each column with a likely hypothesis: its row of the hit model, then x and y from `origin`."""
-        draw_hypotheses(self._cells, self._mass, self._log_weights, self._hypotheses, offset, out)
+        draw_hypotheses(self.cells, self._mass, self._log_weights, self._hypotheses, offset, out)

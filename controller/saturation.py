@@ -25,7 +25,7 @@ class Retreat:
         if now.t >= self._move_on_t:
             self._move_on_t = now.t + WAIT_S
             (x, y, _), distance = now.pose, 2 * now.precision
-            headings = [cmath.phase(complex(*now.airflow.mean)) + turn for turn in WAYS_OUT]
+            headings = [now.airflow.toward + turn for turn in WAYS_OUT]
             heading = max(headings, key=lambda way: min(now.navigator.run(x, y, way), distance))
             goal = complex(x, y) + cmath.rect(distance, heading)
             self._route = now.navigator.route((x, y), (goal.real, goal.imag))

@@ -68,7 +68,7 @@ class Infotaxis(Policy):
             yaw=float(yaw),
             speed=robot.max_speed,
             turn_rate=robot.max_turn_rate,
-            wind=math.atan2(now.airflow.mean[1], now.airflow.mean[0]),
+            wind=now.airflow.toward,
             meander=MEANDER * now.airflow.meander,
             masked=self._masked,
             longest_leg=max(now.navigator.arena.diagonal / LEGS, robot.max_speed),

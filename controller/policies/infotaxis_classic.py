@@ -7,10 +7,12 @@ leave the least entropy.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from upwind.controller.fastmath import exp32, f32
 from upwind.controller.foresight import information
 from upwind.controller.kernels import Matrix32, Vector32, kernel
+from upwind.controller.navigation import Point
 from upwind.controller.policies.base import Situation
 from upwind.controller.policies.reactive import GoalPolicy, TriggerSettings
 from upwind.controller.samples import Command
@@ -32,29 +34,35 @@ class ClassicInfotaxis(GoalPolicy):
 
     def __init__(self, settings: ClassicSettings, seed: int) -> None:
         super().__init__(settings, seed)
-        self._cells: Matrix32 | None = None
+        self._belief = self._chances = np.empty(0, np.float32)
 
     def decide(self, now: Situation) -> Command:
-        if self._cells is None:
-            self._cells = np.ascontiguousarray((now.belief.centres - now.belief.origin).T, np.float32)
+        if not self._belief.size:
             self._belief = now.belief.prior.astype(np.float32)
             self._chances = np.empty_like(self._belief)
         for seen in now.observations:
-            self._foresee(now, self._cells, seen.x, seen.y, seen.duration_s)
+            self._foresee(now, seen.x, seen.y, seen.duration_s)
             self._belief *= self._chances if self.settings.fires(seen) else 1 - self._chances
             np.maximum(self._belief / self._belief.sum(), 1e-20, out=self._belief)
         if not self._route:
-            self._choose_step(now, self._cells)
+            self._choose_step(now)
         return self.drive(now)
 
-    def _foresee(self, now: Situation, cells: Matrix32, x: float, y: float, seconds: float) -> float:
+    def _foresee(self, now: Situation, x: float, y: float, seconds: float) -> float:
         """Fill in each cell's chance of a hit at a place, and return the information in the outcome."""
         settings, origin = self.settings, now.belief.origin
-        wind = math.atan2(now.airflow.mean[1], now.airflow.mean[0])
         model = (settings.emission * seconds, settings.diffusivity, settings.lifetime, now.belief.cell / 2)
-        return _hit_chances(cells, self._belief, x - origin[0], y - origin[1], wind, *model, self._chances)
+        return _hit_chances(
+            now.belief.cells,
+            self._belief,
+            x - origin[0],
+            y - origin[1],
+            now.airflow.toward,
+            *model,
+            self._chances,
+        )
 
-    def _choose_step(self, now: Situation, cells: Matrix32) -> None:
+    def _choose_step(self, now: Situation) -> None:
         (x, y, yaw), navigator = now.pose, now.navigator
         best = -math.inf
         entropy = -float(self._belief @ np.log(self._belief))
@@ -63,16 +71,19 @@ class ClassicInfotaxis(GoalPolicy):
             length = min(self.settings.step, navigator.run(x, y, heading))
             if length > min(0.5 * self.settings.step, navigator.robot.max_speed):
                 goal = x + length * math.cos(heading), y + length * math.sin(heading)
-                gain = self._foresee(now, cells, *goal, self.settings.step / navigator.robot.max_speed)
+                gain = self._foresee(now, *goal, self.settings.step / navigator.robot.max_speed)
                 # Their first term: the chance of landing on the source, which would leave no entropy at all.
-                offsets = cells - np.subtract(goal, now.belief.origin).astype(np.float32)[:, None]
-                on_source = float(self._belief[(offsets**2).sum(axis=0) < now.precision**2].sum())
+                on_source = float(self._belief[_cells_at(now, goal)].sum())
                 gain = on_source * entropy + (1 - on_source) * gain
                 if gain > best:
                     best, self._route = gain, [goal]
         # The published searcher knows when it stands on the source; this one knows that it has not declared.
-        offsets = cells - np.subtract((x, y), now.belief.origin).astype(np.float32)[:, None]
-        self._belief[(offsets**2).sum(axis=0) < now.precision**2] *= 0.1
+        self._belief[_cells_at(now, (x, y))] *= 0.1
+
+
+def _cells_at(now: Situation, point: Point) -> NDArray[np.bool_]:
+    offsets = now.belief.cells - np.subtract(point, now.belief.origin).astype(np.float32)[:, None]
+    return np.asarray((offsets**2).sum(axis=0) < now.precision**2)
 
 
 @kernel

@@ -63,7 +63,7 @@ def sweep_across_wind(now: Situation, lanes: int) -> Iterator[Point]:
     outline = np.asarray(arena.outline.exterior.coords) @ [1, 1j]
     for sweep in range(10**9):
         for lane in range(lanes) if sweep % 2 == 0 else reversed(range(lanes)):
-            wind = np.exp(1j * math.atan2(now.airflow.mean[1], now.airflow.mean[0]))
+            wind = np.exp(1j * now.airflow.toward)
             along = (outline / wind).real
             level = along.max() - np.ptp(along) * (lane + (0.25 + 0.618 * sweep) % 1) / lanes
             crossing = (along[:-1] < level) != (along[1:] < level)
