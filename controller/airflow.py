@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from upwind.controller.arena import free_run, signed_distance
-from upwind.controller.kernels import Matrix, Matrix32, kernel
+from upwind.controller.kernels import Matrix, Matrix32, kernel, shared
 from upwind.controller.settings import SteadyWind
 
 STEP_S = 0.25
@@ -17,6 +17,8 @@ ASSUMED_MEANDER = 0.25  # rad, until it has been measured
 SKIN_M = 0.03  # from a wall, at which a trail slides along it
 STILL = 0.08  # m/s
 STIRRING = 0.08  # m/s: even still air spreads gas
+
+Velocity = tuple[float, float]
 
 
 class Airflow:
@@ -42,9 +44,7 @@ class Airflow:
 
     @property
     def meander(self) -> float:
-        seen = min(self._steps * STEP_S / MEAN_S, 1.0)
-        measured = self._crosswind_variance / (self.mean[0] ** 2 + self.mean[1] ** 2 + STIRRING**2)
-        return min(math.sqrt(measured + (1 - seen) * ASSUMED_MEANDER**2), 1.0)
+        return meander_of(self.mean, self._crosswind_variance, self._steps)
 
     @property
     def has_direction(self) -> bool:
@@ -68,15 +68,9 @@ class Airflow:
     def _append(self, u: float, v: float) -> None:
         self._history[self._steps % MEMORY_STEPS] = u, v
         self._steps += 1
-        slow, fast = max(1 / self._steps, STEP_S / MEAN_S), max(1 / self._steps, STEP_S / RECENT_S)
-        mean_u, mean_v = self.mean
-        self.mean = (mean_u + slow * (u - mean_u), mean_v + slow * (v - mean_v))
-        self.recent = (
-            self.recent[0] + fast * (u - self.recent[0]),
-            self.recent[1] + fast * (v - self.recent[1]),
+        self.mean, self.recent, self._crosswind_variance = averaged(
+            self.mean, self.recent, self._crosswind_variance, self._steps, u, v
         )
-        crosswind = (v * mean_u - u * mean_v) ** 2 / (mean_u**2 + mean_v**2 + 1e-12)
-        self._crosswind_variance += slow * (crosswind - self._crosswind_variance)
 
     def trace_back(self, t: float, trail: Matrix32) -> None:
         """Fill columns 0 and 1 of `trail` with the air's offset when it had column 2 metres left to travel.
@@ -86,6 +80,27 @@ class Airflow:
         newest = min(int((t - self._first_t) / STEP_S), self._steps - 1) if self.measured else -1
         oldest = max(self._steps - MEMORY_STEPS, 0)
         _trace_back(self._history, newest, oldest, self.mean[0], self.mean[1], trail)
+
+
+@shared
+def averaged(
+    mean: Velocity, recent: Velocity, variance: float, steps: int, u: float, v: float
+) -> tuple[Velocity, Velocity, float]:
+    """The prevailing wind, the recent wind and the variance across the first, after one more step."""
+    slow, fast = max(1 / steps, STEP_S / MEAN_S), max(1 / steps, STEP_S / RECENT_S)
+    crosswind = (v * mean[0] - u * mean[1]) ** 2 / (mean[0] ** 2 + mean[1] ** 2 + 1e-12)
+    return (
+        (mean[0] + slow * (u - mean[0]), mean[1] + slow * (v - mean[1])),
+        (recent[0] + fast * (u - recent[0]), recent[1] + fast * (v - recent[1])),
+        variance + slow * (crosswind - variance),
+    )
+
+
+@shared
+def meander_of(mean: Velocity, variance: float, steps: int) -> float:
+    seen = min(steps * STEP_S / MEAN_S, 1.0)
+    measured = variance / (mean[0] ** 2 + mean[1] ** 2 + STIRRING**2)
+    return min(math.sqrt(measured + (1 - seen) * ASSUMED_MEANDER**2), 1.0)
 
 
 @kernel

@@ -29,7 +29,7 @@ RESPONSE_S = {"pid": 0.2, "mox": 2.0, "ndir": 6.0, "electrochemical": 10.0}
 
 NOTHING, VERDICT, SATURATED = range(3)
 
-_STATE = np.dtype(
+DETECTOR = np.dtype(
     [
         *[(name, "f8") for name in ("response_s", "opened_t", "sum_t", "sum_value", "count")],
         *[(name, "f8") for name in ("last_t", "last_value", "earlier_value", "changed_t", "refresh_s")],
@@ -53,7 +53,7 @@ _STATE = np.dtype(
     ],
     align=True,
 )
-State = Annotated[Any, _STATE, 0]
+State = Annotated[Any, DETECTOR, 0]
 
 
 class Verdict(NamedTuple):
@@ -67,14 +67,17 @@ class Verdict(NamedTuple):
     level: float  # the plain reading above its baseline
 
 
+def new_state(sensor: SensorSettings) -> State:
+    response_s = RESPONSE_S[sensor.kind]
+    return new_record(DETECTOR, response_s=response_s, rose_t=-np.inf, since_rise=KEPT, recovery_rate=1 / 10)
+
+
 class Detector:
     def __init__(self, sensor: SensorSettings) -> None:
         self.saturated_s = 0.0  # how long it has been so
         self._clear_t = 0.0
         self._sign = -1.0 if sensor.falls_with_gas else 1.0
-        self._state = new_record(
-            _STATE, response_s=RESPONSE_S[sensor.kind], rose_t=-np.inf, since_rise=KEPT, recovery_rate=1 / 10
-        )
+        self._state = new_state(sensor)
 
     @property
     def ready(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_origin, get_type_hints
 
 import numba
+import numba.extending
 import numpy as np
 import platformdirs
 from numpy.typing import NDArray
@@ -54,6 +55,11 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A compiled function that kernels call. It is inlined, so that their loops still vectorise."""
     return cast(Function, numba.njit(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def shared(function: Function) -> Function:
+    """Plain Python when Python calls it, and compiled when a kernel does."""
+    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def compile_kernels() -> None:

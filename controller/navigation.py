@@ -8,12 +8,13 @@ import shapely
 
 from upwind.controller.arena import Arena, free_run
 from upwind.controller.frames import Placement, wrap
-from upwind.controller.kernels import Matrix, Vector, kernel
+from upwind.controller.kernels import Matrix, Vector, kernel, shared
 from upwind.controller.samples import STOP, Command
 from upwind.controller.settings import RobotSettings
 
 Point = tuple[float, float]
 MAX_CORNERS = 300
+TURN_GAIN = 3.0  # 1/s
 
 
 class Navigator:
@@ -27,7 +28,7 @@ class Navigator:
         )  # room beyond the fence's, so that it seldom has to act
         self._pose_margin = 0.0
         # As quick a turn as can be ended without overshoot, when commands take a tick or two to act.
-        self._turn_gain = min(3.0, 0.6 * rate_hz)
+        self._turn_gain = min(TURN_GAIN, 0.6 * rate_hz)
         self.survey()
 
     def survey(self) -> None:
@@ -110,10 +111,10 @@ class Navigator:
         """Head straight for a point, slowing for a sharp turn and so as not to circle it."""
         dx, dy = point[0] - pose[0], point[1] - pose[1]
         error = wrap(self._clear_of_walls(pose[0], pose[1], math.atan2(dy, dx)) - pose[2])
-        turn_limit = self.robot.max_turn_rate
-        circling = turn_limit * math.hypot(dx, dy) / (2 * abs(math.sin(error)) + 1e-9)
-        speed = min(self.robot.max_speed * min(max(1.3 * math.cos(error), 0.0), 1.0), 0.8 * circling)
-        return Command(speed, min(max(self._turn_gain * error, -turn_limit), turn_limit))
+        robot = self.robot
+        return Command(
+            *steering(error, math.hypot(dx, dy), robot.max_speed, robot.max_turn_rate, self._turn_gain)
+        )
 
     def _clear_of_walls(self, x: float, y: float, heading: float) -> float:
         """A robot that has strayed near a wall edges away from it, or the fence would halt it there."""
@@ -139,6 +140,16 @@ class Navigator:
             distances,
         )
         return distances
+
+
+@shared
+def steering(
+    error: float, distance: float, fastest: float, turn_limit: float, gain: float
+) -> tuple[float, float]:
+    """Speed and turn rate toward a point that lies `error` radians to the left."""
+    circling = turn_limit * distance / (2 * abs(math.sin(error)) + 1e-9)
+    speed = min(fastest * min(max(1.3 * math.cos(error), 0.0), 1.0), 0.8 * circling)
+    return speed, min(max(gain * error, -turn_limit), turn_limit)
 
 
 def _inner_corners(drivable: shapely.Geometry, slack: float) -> Matrix:

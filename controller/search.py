@@ -37,13 +37,17 @@ def default_precision(diagonal: float) -> float:
     return max(0.025 * diagonal, min(0.75, 0.2 * diagonal))
 
 
+def search_speed(settings: ControllerSettings, diagonal: float) -> float:
+    return min(
+        settings.robot.max_speed, FASTEST * max(settings.declare.within or 0, default_precision(diagonal))
+    )
+
+
 class Search:
     def __init__(self, settings: ControllerSettings, arena: Arena, airflow: Airflow, seed: int) -> None:
         self.belief = Belief(arena, len(settings.measuring("gas")), settings.declare.exclude)
         self.precision = settings.declare.within or default_precision(arena.diagonal)
-        speed = min(
-            settings.robot.max_speed, FASTEST * max(self.precision, default_precision(arena.diagonal))
-        )
+        speed = search_speed(settings, arena.diagonal)
         navigator = Navigator(arena, settings.robot.model_copy(update={"max_speed": speed}), settings.rate_hz)
         self.now = Situation(airflow, self.belief, navigator, self.precision)
         self.found = False

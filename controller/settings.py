@@ -159,6 +159,12 @@ class ControllerSettings(Settings):
         return self
 
     @model_validator(mode="after")
+    def _fits_the_policy(self) -> Self:
+        if reason := POLICIES.load(self.policy.name).misfit(POLICIES.settings(self.policy), self):
+            raise ValueError(f"policy: {reason}")
+        return self
+
+    @model_validator(mode="after")
     def _can_smell_home(self) -> Self:
         noses = self.measuring("gas")
         if self.homing:

@@ -63,6 +63,9 @@ class Plume:
             next_birth_t=wind.state["t"] if len(sources) else np.inf,
             region=region,
         )
+        own = (self._state, self._puffs, self._sources, self._counter)
+        air = (wind.state, wind.patterns, wind.shifts, wind.recording)
+        self.parts = (*own, *air, wind.walls.cells, wind.walls.frame)  # as `advance_plume` takes them
 
     @property
     def puffs(self) -> Matrix:
@@ -71,25 +74,12 @@ class Plume:
 
     def advance(self, dt: float, steps: int = 1) -> None:
         """Move the wind and the puffs on by `steps` steps of `dt`."""
-        wind = self.wind
-        _advance(
-            self._state,
-            self._puffs,
-            self._sources,
-            self._counter,
-            wind.state,
-            wind.patterns,
-            wind.shifts,
-            wind.recording,
-            wind.walls.cells,
-            wind.walls.frame,
-            dt,
-            steps,
-        )
+        advance_plume(*self.parts, dt, steps)
 
     def exposure(self, x: float, y: float, dt: float, out: Vector) -> None:
         """Fill `out` with the ppm at a point at even moments of the last `dt`, ending with the present."""
-        _exposure(self._state, self._puffs, self.wind.walls.cells, self.wind.walls.frame, x, y, dt, out)
+        walls = self.wind.walls
+        expose(self._state, self._puffs, walls.cells, walls.frame, x, y, 0.0, 0.0, dt, out)
 
     def concentration(self, x: float, y: float) -> float:
         out = np.empty(1)
@@ -107,7 +97,7 @@ class Plume:
 
 
 @kernel
-def _advance(
+def advance_plume(
     plume: PlumeState,
     puffs: Matrix,
     sources: Matrix,
@@ -161,16 +151,28 @@ def _advance(
 
 
 @kernel
-def _exposure(
-    plume: PlumeState, puffs: Matrix, walls: Cube32, frame: Vector, x: float, y: float, dt: float, out: Vector
+def expose(
+    plume: PlumeState,
+    puffs: Matrix,
+    walls: Cube32,
+    frame: Vector,
+    x: float,
+    y: float,
+    vx: float,
+    vy: float,
+    dt: float,
+    out: Vector,
 ) -> None:
-    """A fast puff can pass a sensor within one step, so each is followed back along its last move."""
+    """A fast puff can pass a sensor within one step, so each is followed back along its last move.
+
+    The sensor has come to (x, y) at the velocity (vx, vy).
+    """
     moments = len(out)
     for moment in range(moments):
         out[moment] = 0.0
     for puff in range(plume.count):
         dx, dy, radius2 = puffs[puff, X] - x, puffs[puff, Y] - y, puffs[puff, RADIUS2]
-        moved_x, moved_y = puffs[puff, U] * dt, puffs[puff, V] * dt
+        moved_x, moved_y = (puffs[puff, U] - vx) * dt, (puffs[puff, V] - vy) * dt
         if dx * dx + dy * dy > 2 * (CUTOFF * radius2 + moved_x * moved_x + moved_y * moved_y):
             continue
         if is_blocked(walls, frame, x, y, dx, dy):

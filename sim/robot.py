@@ -3,6 +3,7 @@
 import math
 
 from upwind.controller.frames import Placement, drive_arc
+from upwind.controller.kernels import shared
 from upwind.controller.samples import STOP, Command
 from upwind.controller.settings import RobotSettings
 
@@ -15,9 +16,7 @@ class Robot:
         self.path_m = 0.0
         self._settings = settings
         # The wheels are about a radius from the centre, so their limit bounds the turn's too.
-        self._max_turn_accel = max(
-            settings.max_accel / max(settings.radius, 1e-3), 2 * settings.max_turn_rate
-        )
+        self.max_turn_accel = max(settings.max_accel / max(settings.radius, 1e-3), 2 * settings.max_turn_rate)
 
     @property
     def velocity(self) -> Placement:
@@ -27,12 +26,13 @@ class Robot:
 
     def advance(self, dt: float) -> None:
         limits, (v0, w0) = self._settings, self.motion
-        v = _approach(v0, self.target.v, limits.max_speed, limits.max_accel * dt)
-        w = _approach(w0, self.target.w, limits.max_turn_rate, self._max_turn_accel * dt)
+        v = approach(v0, self.target.v, limits.max_speed, limits.max_accel * dt)
+        w = approach(w0, self.target.w, limits.max_turn_rate, self.max_turn_accel * dt)
         self.pose = drive_arc(self.pose, Command((v0 + v) / 2, (w0 + w) / 2), dt)
         self.path_m += abs(v0 + v) / 2 * dt
         self.motion = Command(v, w)
 
 
-def _approach(value: float, target: float, limit: float, most_change: float) -> float:
+@shared
+def approach(value: float, target: float, limit: float, most_change: float) -> float:
     return min(max(target, value - most_change, -limit), value + most_change, limit)

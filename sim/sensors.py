@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from upwind.controller.frames import Placement, apparent_wind, compose, rotate, wrap
-from upwind.controller.kernels import Counter, Vector, kernel, new_record
+from upwind.controller.kernels import Counter, Vector, kernel, new_record, shared
 from upwind.controller.samples import Gas, Pose, Sample, Wind
 from upwind.controller.settings import SensorSettings
 from upwind.sim.randomness import new_counter, three_normals
@@ -19,6 +19,7 @@ from upwind.sim.world import World
 EXPOSURE_STEP_S = 0.02
 STREAK_M, PATCH_M = 0.2, 3.0  # correlation lengths, chosen to match whiffs measured outdoors
 DRIFT_S = 300.0  # correlation time of the baseline
+WIND_NOISE = 0.04  # m/s
 
 # A MOX sensor on a 10-bit converter (counts), a PID (ppm), and two slow kinds (ppm).
 _FIELDS = ("rise_s", "recovery_s", "exponent", "gain", "baseline", "noise", "drift", "step", "ceiling")
@@ -28,6 +29,10 @@ GAS_DEFAULTS = {
     "ndir": dict(zip(_FIELDS, (4.0, 4.0, 1.0, 200.0, 420.0, 3.0, 5.0, 1.0, 10_000.0), strict=True)),
     "electrochemical": dict(zip(_FIELDS, (12.0, 15.0, 1.0, 1.0, 0.5, 0.01, 0.03, 0.001, 100.0), strict=True)),
 }
+
+
+def gas_traits(settings: SensorSettings, model: SensorModel) -> dict[str, float]:
+    return GAS_DEFAULTS[settings.kind] | model.model_dump(include=set(_FIELDS), exclude_none=True)
 
 
 class SimulatedSensor(ABC):
@@ -66,10 +71,10 @@ class SimulatedSensor(ABC):
     def _measure(self, stamp: float) -> Sample: ...
 
 
-_ELEMENT = np.dtype(
+ELEMENT = np.dtype(
     [(name, "f8") for name in ("rise_s", "recovery_s", "exponent", "response", "streak", "patch")]
 )
-Element = Annotated[Any, _ELEMENT, 0]
+Element = Annotated[Any, ELEMENT, 0]
 
 
 @kernel
@@ -98,11 +103,21 @@ def respond(element: Element, ppm: Vector, dt: float) -> float:
     return response
 
 
+@shared
+def drifted(drift: float, deviation: float, rate_hz: float, normal: float) -> float:
+    kept = math.exp(-1 / (rate_hz * DRIFT_S))
+    return kept * drift + normal * (deviation * math.sqrt(1 - kept * kept))
+
+
+@shared
+def converted(value: float, step: float, ceiling: float) -> float:
+    return min(max(round(value / step) * step if step else value, 0.0), ceiling)
+
+
 class GasSensor(SimulatedSensor):
     def __init__(self, name: str, settings: SensorSettings, model: SensorModel, world: World) -> None:
-        given = model.model_dump(include=set(_FIELDS), exclude_none=True)
-        self._traits = GAS_DEFAULTS[settings.kind] | given
-        self._element = new_record(_ELEMENT, **{key: self._traits[key] for key in _FIELDS[:3]})
+        self._traits = gas_traits(settings, model)
+        self._element = new_record(ELEMENT, **{key: self._traits[key] for key in _FIELDS[:3]})
         self._ppm = np.empty(16)
         self._response = 0.0
         self._drift = 0.0
@@ -125,8 +140,7 @@ class GasSensor(SimulatedSensor):
 
     def _measure(self, stamp: float) -> Gas:
         traits, settings, gauss = self._traits, self._settings, self._rng.gauss
-        kept = math.exp(-1 / (self._model.rate_hz * DRIFT_S))
-        self._drift = kept * self._drift + gauss(0, traits["drift"] * math.sqrt(1 - kept * kept))
+        self._drift = drifted(self._drift, traits["drift"], self._model.rate_hz, gauss(0, 1))
         baseline = traits["baseline"]
         value = baseline + traits["gain"] * self._response
         if settings.warmup_s:
@@ -134,9 +148,7 @@ class GasSensor(SimulatedSensor):
         if settings.falls_with_gas:
             value = baseline * baseline / value  # resistance is the inverse of conductance
         value += self._drift + gauss(0, traits["noise"])
-        if traits["step"]:
-            value = round(value / traits["step"]) * traits["step"]
-        return Gas(stamp, self.name, min(max(value, 0.0), traits["ceiling"]))
+        return Gas(stamp, self.name, converted(value, traits["step"], traits["ceiling"]))
 
 
 class Anemometer(SimulatedSensor):
@@ -144,7 +156,7 @@ class Anemometer(SimulatedSensor):
         robot, mount = self._world.robot, self._settings.mount
         x, y, _ = compose(robot.pose, mount)
         u, v = apparent_wind(*self._world.wind.at(x, y), robot.pose[2], robot.velocity, mount)
-        noise = 0.04 if self._model.noise is None else self._model.noise
+        noise = WIND_NOISE if self._model.noise is None else self._model.noise
         return Wind(stamp, self.name, self._rng.gauss(u, noise), self._rng.gauss(v, noise))
 
 

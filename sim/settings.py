@@ -64,6 +64,7 @@ class WindSettings(Settings):
 
 
 class PlumeSettings(Settings):
+    model: Literal["filaments", "puffs"] = "filaments"  # puffs take only the streakiness from below
     puffs_per_s: Annotated[Positive, Field(le=10_000)] = 20.0
     radius: Positive = 0.04  # m, a new puff's standard deviation
     growth: NonNegative = 0.002  # m^2/s added to its square

@@ -1,7 +1,7 @@
 """One simulated site: wind, plume and robot on a common clock."""
 
 import math
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from upwind.sim.robot import Robot
 from upwind.sim.settings import WorldSettings
 from upwind.sim.walls import Walls
 from upwind.sim.wind import WindField
+
+if TYPE_CHECKING:
+    from upwind.sim.puff_plume import PuffPlume
 
 MAX_STEP_S = 0.1
 SPIN_UP_STEP_S = 0.25
@@ -73,7 +76,19 @@ class World:
         corners = np.vstack([site.arena.outline(), leaks[:, :2]])
         (xmin, ymin), (xmax, ymax) = corners.min(axis=0) - margin, corners.max(axis=0) + margin
         duty = (source.on_s, source.off_s)
-        self.plume = Plume(leaks, settings.plume, self.wind, (xmin, ymin, xmax, ymax), releasing, duty)
+        self.plume: Plume | PuffPlume
+        if settings.plume.model == "filaments":
+            self.plume = Plume(leaks, settings.plume, self.wind, (xmin, ymin, xmax, ymax), releasing, duty)
+        elif len(leaks) != 1 or leaks[0, 2] or source.off_s or self.arena.walls.size:
+            raise InputError(
+                "world.plume.model: puffs need one steady source at the nose's height, and no walls"
+            )
+        else:
+            from upwind.sim import puff_plume  # only then are its kernels compiled
+
+            self.plume = puff_plume.PuffPlume(
+                leaks[0], self.wind, math.hypot(xmax - xmin, ymax - ymin), releasing
+            )
         self.plume.advance(SPIN_UP_STEP_S, steps)
         self._followers: list[Follower] = []
 

@@ -1,7 +1,7 @@
 """One YAML file describes a robot and its site, for every command."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -15,12 +15,10 @@ from upwind.controller.settings import ControllerSettings, SensorSettings
 from upwind.emulation.settings import HilSettings
 from upwind.hardware.catalog import resolve_devices
 from upwind.hardware.driver import BASE
-from upwind.home import read_home
 from upwind.logs.columns import TableColumns
+from upwind.named_files import SHIPPED, find_file, folder_of, read_named_files
 from upwind.sim.settings import DRAWN, WorldSettings
 from upwind.yaml_file import Document, parse_yaml, read_yaml
-
-SHIPPED = Path(__file__).parent / "configs"
 
 
 class SensorConfig(SensorSettings):
@@ -107,14 +105,9 @@ def load_config(
 
     Raises `InputError`, naming the file, the line and the key.
     """
-    path = Path(source)
-    if not path.is_file() and str(source) == path.stem:
-        shipped = sorted(file.stem for file in SHIPPED.glob("*.yaml"))
-        if path.stem not in shipped:
-            raise InputError(f"{source}: no such file or shipped config; {suggest(path.stem, shipped)}")
-        path = SHIPPED / f"{source}.yaml"
+    path = find_file(source, SHIPPED, ".yaml", "config")
     document = read_yaml(path)
-    return _with_devices(resolve_config(document, path.parent, overrides, policy), document)
+    return _with_devices(resolve_config(document, folder_of(path), overrides, policy), document)
 
 
 def _with_devices(config: Config, document: Document) -> Config:
@@ -141,34 +134,22 @@ def resolve_config(
         data["policy"] = switched(data.get("policy"), policy)
         document.places[("policy",)] = f"{document.name}, --policy"
     for override in overrides:
-        _override(document, override)
+        if override.lstrip().startswith("policy"):
+            document.data.setdefault("policy", {"name": Config.model_fields["policy"].default.name})
+        apply_override(document, override)
         _check_against_suite(document, override)
-    data = document.data  # an override replaces it
-    if isinstance(data.get("arena"), dict) and isinstance(data["arena"].get("map"), str):
-        from upwind.ros_map import read_ros_map
-
-        try:
-            data["arena"]["map"] = read_ros_map(folder / data["arena"]["map"])
-        except InputError as error:
-            raise InputError(f"{document.name}: arena.map: {error}") from None
-    with suppress(KeyError, TypeError):  # a malformed one is refused just below
-        recording = data["world"]["wind"]["recording"]
-        recording["file"] = str((folder / recording["file"]).absolute())
-    if isinstance(data.get("policy"), dict) and isinstance(data["policy"].get("home"), str):
-        data["policy"] |= read_home(folder / data["policy"]["home"], document.name)
+    read_named_files(document, folder)
     config = document.validate(Config)
     config._file = document.name
     return config
 
 
-def _override(document: Document, override: str) -> None:
+def apply_override(document: Document, override: str) -> None:
     place = f"{document.name}, --set {override}"
     dotted, equals, text = override.partition("=")
     keys = dotted.strip().split(".")
     if not equals or not all(keys):
         raise InputError(f"{place}: write it as key.path=value")
-    if keys[0] == "policy":
-        document.data.setdefault("policy", {"name": Config.model_fields["policy"].default.name})
     document.data = _with_value(document.data, keys, parse_yaml(text, place).data, place)
     path = tuple(keys)
     document.places = {known: at for known, at in document.places.items() if known[: len(path)] != path}

@@ -15,6 +15,7 @@ POLICIES: "Registry[Policy]" = Registry(
         "homing": "upwind.controller.policies.homing:Homing",
         "infotaxis": "upwind.controller.policies.infotaxis:Infotaxis",
         "infotaxis-classic": "upwind.controller.policies.infotaxis_classic:ClassicInfotaxis",
+        "rnn": "upwind.controller.policies.rnn:Rnn",
         "spiral": "upwind.controller.policies.spiral:Spiral",
         "surge-cast": "upwind.controller.policies.surge_cast:SurgeCast",
         "wallraff": "upwind.controller.policies.wallraff:Wallraff",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from upwind.controller.homing.estimator import Fix
     from upwind.controller.navigation import Navigator
     from upwind.controller.perception import Observation
+    from upwind.controller.settings import ControllerSettings
 
 
 @dataclass
@@ -55,6 +56,11 @@ class AnyPolicy:
     def __init__(self, settings: Any, seed: int) -> None:
         self.settings = settings
         self.seed = seed
+
+    @classmethod
+    def misfit(cls, settings: Any, site: "ControllerSettings") -> str | None:
+        """Why it cannot run on this robot or site, if it cannot. The config is then refused."""
+        return None
 
 
 class Policy(AnyPolicy, ABC):

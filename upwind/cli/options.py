@@ -20,6 +20,9 @@ Out = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of the summary.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Sense and decide, but never move.")]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+]
 Workers = Annotated[
     int | None,
     typer.Option("--workers", min=1, max=1024, metavar="N", help="Processes; one a core by default."),

@@ -1,0 +1,1 @@
+"""Trained networks: their file format, their inputs, and running them without torch."""

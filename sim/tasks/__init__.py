@@ -1,0 +1,1 @@
+"""Tasks for reinforcement learning: many agents at once, stepped in numba."""

@@ -1,0 +1,1 @@
+"""`upwind train`: recurrent PPO. Only `model`, `ppo` and `session` need torch."""

@@ -1,0 +1,79 @@
+"""The actor and critic in torch. They share one memory, as in Singh et al. (2023)."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from upwind.controller.neural.weights import ACTIONS, Design, Tensors
+
+
+def _head(inputs: int, units: int, outputs: int) -> nn.ModuleList:
+    return nn.ModuleList([nn.Linear(inputs, units), nn.Linear(units, units), nn.Linear(units, outputs)])
+
+
+class _Tanh(torch.autograd.Function):
+    """By way of the sigmoid, which torch computes several times faster on a CPU."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor) -> Tensor:
+        context.save_for_backward(y := (2 * x).sigmoid_().mul_(2).sub_(1))
+        return y
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Any:
+        return torch.ops.aten.tanh_backward(gradient, *context.saved_tensors)
+
+
+def _through(head: nn.ModuleList, x: Tensor) -> Tensor:
+    result: Tensor = head[2](_Tanh.apply(head[1](_Tanh.apply(head[0](x)))))  # type: ignore[no-untyped-call]
+    return result
+
+
+class ActorCritic(nn.Module):
+    """Actions are Gaussian, and pass through tanh on their way to the task."""
+
+    def __init__(self, design: Design, inputs: int, hints: int, actor: Tensors) -> None:
+        super().__init__()
+        self.kind, self.state_size = design.kind, design.state_size(inputs)
+        layers = design.layers(inputs)
+        if design.kind != "mlp":
+            self.sense, self.recur = nn.Linear(*layers["sense"][::-1]), nn.Linear(*layers["recur"][::-1])
+        self.actor = _head(self.state_size, design.units, ACTIONS)
+        self.critic = _head(self.state_size + hints, design.units, 1)
+        self.log_spread = nn.Parameter(torch.full((ACTIONS,), -0.5))
+        self._exported = list(actor)
+        self.load_state_dict({name: torch.tensor(tensor) for name, tensor in actor.items()}, strict=False)
+
+    def export(self) -> Tensors:
+        """The actor alone."""
+        return {name: self.get_parameter(name).numpy(force=True).copy() for name in self._exported}
+
+    def remember(self, inputs: Tensor, state: Tensor, continues: Tensor) -> Tensor:
+        """The state after each step of (time, agent, input). `continues` is 0 where an episode begins."""
+        sensed = inputs if self.kind == "mlp" else self.sense(inputs)
+        states = []
+        for now, keep in zip(sensed.unbind(), continues.unsqueeze(-1).unbind(), strict=True):
+            state = state * keep
+            if self.kind == "rnn":
+                state = self.recur(state).add_(now).tanh_()
+            elif self.kind == "gru":
+                split = [2 * self.state_size, self.state_size]
+                (gating, new), (gates, old) = now.split(split, 1), self.recur(state).split(split, 1)
+                reset, kept = (gating + gates).sigmoid_().chunk(2, 1)
+                state = torch.lerp(torch.addcmul(new, reset, old).tanh_(), state, kept)
+            else:
+                state = torch.cat([state[:, now.shape[1] :], now], 1)
+            states.append(state)
+        return torch.stack(states)
+
+    def means(self, states: Tensor) -> Tensor:
+        return _through(self.actor, states)
+
+    def values(self, states: Tensor, hints: Tensor) -> Tensor:
+        return _through(self.critic, torch.cat([states, hints], -1) if hints.numel() else states).squeeze(-1)
+
+    def log_chance(self, means: Tensor, actions: Tensor) -> Tensor:
+        """Less a constant."""
+        scaled = (actions - means) * torch.exp(-self.log_spread)
+        return -0.5 * scaled.square().sum(-1) - self.log_spread.sum()
