@@ -5,4 +5,3 @@ steps: 30_000_000
 ppo: {reward_scale: 0.02}
 fly:
   conditions: [constant, sparse, sparser, switch-once, switch-many, switch-many, switch-many, switch-many]
-  off_odour_penalty: 0

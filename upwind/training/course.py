@@ -47,7 +47,7 @@ class Course(ABC):
             limits=self.limits,
             seed=seed,
             steps=steps,
-            recipe=recipe.model_dump(mode="json"),
+            recipe=recipe.written_out(),
         )
         return Weights(about, tensors)
 

@@ -30,7 +30,7 @@ class FlyCourse(Course):
 
     def task(self, agents: int, seed: Sequence[int]) -> Task:
         settings = self.recipe.fly
-        return fly.FlyTask(agents, seed, settings.conditions, off_odour_penalty=settings.off_odour_penalty)
+        return fly.FlyTask(agents, seed, settings.conditions, gentle=settings.reward == "gentle")
 
     def advance(self, task: Task, progress: float) -> None:
         assert isinstance(task, fly.FlyTask)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,7 +12,6 @@ from upwind.controller.neural.weights import Design
 from upwind.controller.schema import NonNegative, Number, Positive, Settings
 from upwind.named_files import SHIPPED, find_file, folder_of
 from upwind.sim.settings import Range, Share
-from upwind.sim.tasks import fly
 from upwind.sim.tasks.weather import CONDITIONS, Condition
 from upwind.yaml_file import read_yaml
 
@@ -40,9 +39,9 @@ class FlySettings(Settings):
     conditions: Annotated[list[Condition], Field(min_length=1, max_length=100)] = list(CONDITIONS)
     # Episodes start this many metres along x, at first and then at last.
     first_starts: tuple[Start, Start] = (1.0, 2.0)
-    last_starts: tuple[Start, Start] = (3.0, 8.5)
-    curriculum: Share = 0.2  # the share of the training between the two
-    off_odour_penalty: NonNegative = fly.OFF_ODOUR_PENALTY
+    last_starts: tuple[Start, Start] = (1.0, 8.5)
+    curriculum: Share = 0.3  # the share of the training between the two
+    reward: Literal["paper", "gentle"] = "gentle"
 
 
 class RoverSettings(Settings):
@@ -68,9 +67,17 @@ class Recipe(Settings):
     fly: FlySettings = FlySettings()
     rover: RoverSettings = RoverSettings()
 
+    @property
+    def _other_task(self) -> str:
+        return "rover" if self.task == "fly" else "fly"
+
+    def written_out(self) -> dict[str, Any]:
+        """With every default that applies."""
+        return self.model_dump(mode="json", exclude={self._other_task})
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        other = "rover" if self.task == "fly" else "fly"
+        other = self._other_task
         if getattr(self, other) != type(self).model_fields[other].default:
             raise ValueError(f"{other}: these settings do nothing when the task is {self.task}")
         if self.ppo.agents * self.ppo.horizon * self.network.units > MAX_ROLLOUT:

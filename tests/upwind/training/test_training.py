@@ -140,7 +140,7 @@ def test_rovers_train_on_workers_and_then_drive(tmp_path):
 def test_shipped_weights_come_from_the_shipped_recipes(path):
     name, _, history = path.stem.partition("-mlp-")
     recipe = load_recipe("fly-mlp", [f"network.history={history}"]) if history else load_recipe(name)
-    assert parse_weights(path.read_bytes()).about.recipe == recipe.model_dump(mode="json")
+    assert parse_weights(path.read_bytes()).about.recipe == recipe.written_out()
 
 
 @pytest.mark.parametrize(
