@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from upwind.controller.errors import InputError
     from upwind.controller.samples import Command, Estimate, Event, Gas, Pose, WayHome, Wind
     from upwind.replaying import replay
+    from upwind.reporting.writing import report
     from upwind.simulation import simulate
 
 __version__ = "0.1.0"
@@ -27,6 +28,7 @@ __all__ = [
     "compare",
     "load_config",
     "replay",
+    "report",
     "simulate",
 ]
 
@@ -38,6 +40,7 @@ _HOMES = {
     "compare": "comparing.comparison",
     "load_config": "config",
     "replay": "replaying",
+    "report": "reporting.writing",
     "simulate": "simulation",
 }
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import shapely
-from matplotlib.colors import LogNorm, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch, PathPatch
@@ -16,10 +15,10 @@ from upwind.controller.core import Core
 from upwind.controller.kernels import Vector
 from upwind.controller.source_task import SourceTask
 from upwind.result import Result
+from upwind.shading import BELIEF, DETECTION, ESTIMATE, PATH, PLUME, belief_shade, plume_shade, tinted
 from upwind.trace import Trace, Truth
 
 Grid = tuple[Vector, Vector]  # xs and ys
-PLUME, BELIEF, PATH, DETECTION, ESTIMATE = "#f0a030", "#3b7fc4", "#303030", "#d62728", "#0a8f4d"
 
 
 def draw_mission(path: Path, controller: Core, trace: Trace, result: Result, truth: Truth | None) -> None:
@@ -48,12 +47,17 @@ def _draw_arena(axes: Any, arena: Arena) -> Grid:
     pad = 0.03 * arena.diagonal
     xs, ys = np.linspace(xmin - pad, xmax + pad, 300), np.linspace(ymin - pad, ymax + pad, 300)
     axes.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]], facecolor="#d8d8d8")
-    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(arena.free)))
-    free = Outline.make_compound_path(
+    draw_ground(axes, arena.free)
+    return xs, ys
+
+
+def draw_ground(axes: Any, free: Any) -> None:
+    """The free space, in white."""
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(free)))
+    outline = Outline.make_compound_path(
         *[Outline(shapely.get_coordinates(ring), closed=True) for ring in rings]
     )
-    axes.add_patch(PathPatch(free, facecolor="white", edgecolor="#707070", zorder=0))
-    return xs, ys
+    axes.add_patch(PathPatch(outline, facecolor="white", edgecolor="#707070", zorder=0))
 
 
 def _draw_belief(axes: Any, grid: Grid, task: SourceTask, truth: Truth | None) -> list[Any]:
@@ -61,18 +65,13 @@ def _draw_belief(axes: Any, grid: Grid, task: SourceTask, truth: Truth | None) -
     extent = (xs[0], xs[-1], ys[0], ys[-1])
 
     def shade(share: Any, colour: str) -> None:
-        image = np.empty((*share.shape, 4))
-        image[..., :3], image[..., 3] = [int(colour[i : i + 2], 16) / 255 for i in (1, 3, 5)], share
-        axes.imshow(image, extent=extent, origin="lower", interpolation="bilinear")
+        axes.imshow(tinted(share, colour), extent=extent, origin="lower", interpolation="bilinear")
 
     legend = [Patch(color=BELIEF, label="belief")]
     if truth and truth.plume and (ppm := truth.plume(xs, ys)).max() > 0:
-        faintest = 1e-3 * ppm.max()
-        shade(0.8 * LogNorm(faintest, ppm.max())(np.maximum(ppm, faintest)), PLUME)
+        shade(plume_shade(ppm, ppm.max()), PLUME)
         legend.append(Patch(color=PLUME, label="plume at the end"))
-    chance = belief.probability_at(*np.meshgrid(xs, ys))
-    even = 1 / len(belief.prior)
-    shade(0.8 * PowerNorm(0.5, 0, max(chance.max(), 10 * even))(chance), BELIEF)
+    shade(belief_shade(belief.probability_at(*np.meshgrid(xs, ys)), len(belief.prior)), BELIEF)
     return legend
 
 

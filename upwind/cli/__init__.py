@@ -14,11 +14,12 @@ from upwind.cli.hil import hil
 from upwind.cli.learn_home import learn_home
 from upwind.cli.paper import paper
 from upwind.cli.replay import replay
+from upwind.cli.report import report
 from upwind.cli.sim import sim
 from upwind.controller.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (sim, check, hil, drive, replay, compare, learn_home, paper):
+for command in (sim, check, hil, drive, replay, report, compare, learn_home, paper):
     app.command()(command)
 
 

@@ -1,0 +1,1 @@
+"""A log as one page for the site's owner, and as an animation."""

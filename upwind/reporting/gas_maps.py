@@ -1,0 +1,84 @@
+"""Each nose's readings as maps of their mean and their swings."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from upwind.controller.kernels import Matrix, Vector
+from upwind.controller.perception import MAX_POSE_GAP_S
+from upwind.reporting.kernel_dmv import kernel_dmv
+from upwind.reporting.plot import shaded
+from upwind.reporting.site_map import SiteMap
+from upwind.reporting.story import Story
+
+KERNEL_SHARE = 0.02  # of the arena's diagonal
+PIXELS_A_KERNEL = 3
+MAX_READINGS = 100_000
+NOISE_SPAN = 8.0  # a scale spans at least this many deviations of noise, so that noise looks like nothing
+MEAN_COLOURS = ("#fdf3cf", "#f9c74f", "#ee7f2d", "#c5302c", "#67122f")
+SWING_COLOURS = ("#ece9f6", "#b9b0de", "#8367b8", "#45197f")
+
+
+class Shading(NamedTuple):
+    image: str
+    colours: tuple[str, ...]
+    ends: tuple[str, str]  # the values of the first and last colour
+
+
+class GasMap(NamedTuple):
+    nose: str
+    kernel_m: float
+    mean: Shading
+    swing: Shading
+
+
+def gas_maps(story: Story, site: SiteMap) -> list[GasMap]:
+    kernel_m, maps = KERNEL_SHARE * site.diagonal, []
+    xs, ys = site.grid(kernel_m / PIXELS_A_KERNEL)
+    for name, sensor in story.config.measuring("gas").items():
+        readings = placed_readings(story, name)
+        if readings.shape[1] < 2:
+            continue
+        noise = 1.05 * np.median(np.abs(np.diff(readings[2])))  # the deviation, if it is Gaussian
+        thinned = readings[:, :: -(-readings.shape[1] // MAX_READINGS)]
+        mean, variance, confidence = kernel_dmv(xs, ys, thinned, kernel_m)
+        if not (known := confidence > 0.9).any():
+            continue
+        opacity = np.clip(2 * confidence - 1, 0, 1)
+        clean, most = np.sort([mean[known].min(), mean[known].max()])[:: -1 if sensor.falls_with_gas else 1]
+        span = max(abs(most - clean), NOISE_SPAN * noise) or 1.0
+        most = clean + (-span if sensor.falls_with_gas else span)
+        swing = np.sqrt(np.maximum(variance, 0))
+        widest = max(swing[known].max(), NOISE_SPAN * noise) or 1.0
+        maps.append(
+            GasMap(
+                name,
+                kernel_m,
+                _shading(mean, clean, most, MEAN_COLOURS, opacity),
+                _shading(swing, 0.0, widest, SWING_COLOURS, opacity),
+            )
+        )
+    return maps
+
+
+def placed_readings(story: Story, nose: str) -> Matrix:
+    """Rows of x, y and value: a warm nose's readings, and where that nose was."""
+    sensor, (times, values) = story.config.sensors[nose], story.readings(nose)
+    pose_times, x, y, yaw = story.poses.columns()
+    if not (len(times) and len(pose_times)):
+        return np.zeros((3, 0))
+    kept = (times >= times[0] + sensor.warmup_s) & _near(times, pose_times)
+    places = np.interp(times[kept], pose_times, x + 1j * y + complex(*sensor.mount[:2]) * np.exp(1j * yaw))
+    return np.array([places.real, places.imag, values[kept]])
+
+
+def _near(times: Vector, pose_times: Vector) -> np.typing.NDArray[np.bool_]:
+    before, after = (np.searchsorted(pose_times, times + side * MAX_POSE_GAP_S) for side in (-1, 1))
+    return np.asarray(after > before)
+
+
+def _shading(values: Matrix, first: float, last: float, colours: tuple[str, ...], opacity: Matrix) -> Shading:
+    # Enough digits to tell the ends apart, however large the sensor's baseline.
+    digits = 3 + max(int(np.log10(max(abs(first), abs(last)) / (abs(last - first) or np.inf) + 1)), 0)
+    low, high = (f"{float(f'{end:.{digits}g}'):.12g}" for end in (first, last))
+    return Shading(shaded((values - first) / ((last - first) or 1.0), colours, opacity), colours, (low, high))
