@@ -1,5 +1,6 @@
 """A mission as a looping GIF."""
 
+import math
 from bisect import bisect_right
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch
 from PIL import Image
+from scipy.ndimage import zoom
 
 from upwind.controller.errors import InputError
 from upwind.controller.kernels import Matrix, Vector
@@ -24,17 +26,16 @@ from upwind.simulation import build_world
 
 FRAMES, FRAME_MS, LAST_FRAME_MS = 90, 110, 2500
 WIDTH, TALLEST, TITLE, LEGEND = 640, 460, 30, 30  # pixels
-BELIEF_SHADES, PLUME_SHADES, COLOURS = 6, 3, 48  # flat colour is what a GIF compresses
+BELIEF_SHADES, PLUME_SHADES, COLOURS = 8, 4, 128  # flat colour is what a GIF compresses
 
 
 def write_animation(path: Path, account: Account, site: SiteMap) -> None:
     story, ticks = account.story, account.story.ticks.columns()[0]
     times = np.unique(ticks[np.searchsorted(ticks, np.linspace(ticks[0], ticks[-1], FRAMES))])
-    plumes = simulated_plumes(story, times, *site.grid(site.diagonal / 300))
+    plumes = simulated_plumes(story, times, *site.grid(site.diagonal / 400))
     scene = _Scene(account, site, plumes)
     frames = [scene.frame(t, index) for index, t in enumerate(times)]
-    samples = np.vstack([*frames[:: len(frames) // 5 + 1], frames[-1]])
-    palette = Image.fromarray(samples).quantize(COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    palette = _commonest_colours(np.vstack([*frames[::6], frames[-1]]))
     first, *rest = (
         Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames
     )
@@ -44,8 +45,16 @@ def write_animation(path: Path, account: Account, site: SiteMap) -> None:
     )
 
 
+def _commonest_colours(pixels: np.typing.NDArray[np.uint8]) -> Image.Image:
+    """A palette that keeps flat areas exact, which the usual ways of choosing one do not."""
+    counted = sorted(Image.fromarray(pixels).getcolors(pixels.size) or [], reverse=True)[:COLOURS]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.ravel([colour for _, colour in counted]).tolist())
+    return palette
+
+
 def simulated_plumes(story: Story, times: Vector, xs: Vector, ys: Vector) -> list[Matrix]:
-    """The ppm at the ticks `times`, by simulating again. There are none unless that gives the log's readings."""
+    """The ppm at the ticks `times`, by simulating again; none unless that gives the log's readings."""
     if not (story.kind == "sim" and story.search):
         return []
     config, wanted, rasters, readings = story.config, set(times.tolist()), [], []
@@ -73,7 +82,7 @@ class _Scene:
         map_height = min(round(WIDTH / site.aspect), TALLEST)
         height = map_height + TITLE + LEGEND
         figure = Figure(figsize=(WIDTH / 100, height / 100), dpi=100)
-        self._canvas = FigureCanvasAgg(figure)
+        self._canvas: Any = FigureCanvasAgg(figure)
         axes = figure.add_axes(
             (0, LEGEND / height, 1, map_height / height), aspect="equal", xticks=[], yticks=[]
         )
@@ -83,7 +92,7 @@ class _Scene:
             axes.imshow(np.zeros((1, 1, 4)), extent=extent, origin="lower", interpolation="nearest")
             for _ in range(2)
         )
-        axes.set(xlim=site.plot.x, ylim=site.plot.y[::-1], facecolor="#e3e6e9")
+        axes.set(xlim=site.plot.x, ylim=site.plot.y[::-1], facecolor="#e6e5e3")
         axes.spines[:].set_visible(False)
         (self._path,) = axes.plot([], [], color=PATH, linewidth=1, label="path")
         (self._detections,) = axes.plot([], [], "o", color=DETECTION, ms=3.5, mew=0, label="gas smelt")
@@ -105,13 +114,15 @@ class _Scene:
         )  # fmt: skip
         title_y = 1 - TITLE / 2 / height
         self._title = figure.text(0.015, title_y, "", va="center", size=10.5, weight="bold")
+        self._wind_label = figure.text(0.6, title_y, "wind", va="center", ha="right", size=10)
+        self._wind = figure.text(0.625, title_y, "→", va="center", ha="center", size=16)
         self._clock = figure.text(0.985, title_y, "", va="center", ha="right", size=10)
 
     def frame(self, t: float, index: int) -> np.typing.NDArray[np.uint8]:
         story, site = self._account.story, self._site
         moment = story.moments.items[bisect_right(story.moments.times, t) - 1]
         if self._beliefs:
-            shade = self._beliefs[bisect_right(story.beliefs.times, t) - 1]
+            shade = zoom(self._beliefs[bisect_right(story.beliefs.times, t) - 1], 4, order=1)
             self._belief.set_data(tinted(_stepped(shade, BELIEF_SHADES), BELIEF))
         if self._plumes:
             shade = plume_shade(self._plumes[index], self._plumes[-1].max() or np.max(self._plumes))
@@ -127,6 +138,9 @@ class _Scene:
         self._title.set_text(
             words.verdict(self._account).headline if ended else words.progress(story, moment)
         )
+        self._wind.set_rotation(math.degrees(math.atan2(*moment.wind[::-1])))
+        for text in (self._wind_label, self._wind):
+            text.set_visible(any(moment.wind) and not ended)
         self._clock.set_text("simulation · " * story.simulated + words.duration(t))
         self._canvas.draw()
         return np.array(self._canvas.buffer_rgba())[..., :3]

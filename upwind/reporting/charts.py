@@ -28,7 +28,7 @@ def time_axis(story: Story) -> Axis:
 
 def time_unit(axis: Axis) -> tuple[float, str]:
     """Its length in seconds, and its name."""
-    return (3600, "hours") if axis.span > 3 * 3600 else (60, "minutes") if axis.span > 180 else (1, "seconds")
+    return (3600, "hours") if axis.span > 5 * 3600 else (60, "minutes") if axis.span > 300 else (1, "seconds")
 
 
 def charts(story: Story) -> list[Chart]:

@@ -1,4 +1,4 @@
-"""Each nose's readings as maps of their mean and their swings."""
+"""Each nose's readings as maps of their mean and their spread."""
 
 from typing import NamedTuple
 
@@ -9,14 +9,15 @@ from upwind.controller.perception import MAX_POSE_GAP_S
 from upwind.reporting.kernel_dmv import kernel_dmv
 from upwind.reporting.plot import shaded
 from upwind.reporting.site_map import SiteMap
-from upwind.reporting.story import Story
+from upwind.reporting.story import Account, Story
 
 KERNEL_SHARE = 0.02  # of the arena's diagonal
 PIXELS_A_KERNEL = 3
 MAX_READINGS = 100_000
 NOISE_SPAN = 8.0  # a scale spans at least this many deviations of noise, so that noise looks like nothing
 MEAN_COLOURS = ("#fdf3cf", "#f9c74f", "#ee7f2d", "#c5302c", "#67122f")
-SWING_COLOURS = ("#ece9f6", "#b9b0de", "#8367b8", "#45197f")
+SPREAD_COLOURS = ("#ece9f6", "#b9b0de", "#8367b8", "#45197f")
+DRIFT_COLOURS = ("#e4ebf0", "#74899a")  # where nothing was smelt, fiery colours would alarm
 
 
 class Shading(NamedTuple):
@@ -29,10 +30,12 @@ class GasMap(NamedTuple):
     nose: str
     kernel_m: float
     mean: Shading
-    swing: Shading
+    spread: Shading
 
 
-def gas_maps(story: Story, site: SiteMap) -> list[GasMap]:
+def gas_maps(account: Account, site: SiteMap) -> list[GasMap]:
+    story = account.story
+    colours = (MEAN_COLOURS, SPREAD_COLOURS) if account.smelt else (DRIFT_COLOURS, DRIFT_COLOURS)
     kernel_m, maps = KERNEL_SHARE * site.diagonal, []
     xs, ys = site.grid(kernel_m / PIXELS_A_KERNEL)
     for name, sensor in story.config.measuring("gas").items():
@@ -48,14 +51,14 @@ def gas_maps(story: Story, site: SiteMap) -> list[GasMap]:
         clean, most = np.sort([mean[known].min(), mean[known].max()])[:: -1 if sensor.falls_with_gas else 1]
         span = max(abs(most - clean), NOISE_SPAN * noise) or 1.0
         most = clean + (-span if sensor.falls_with_gas else span)
-        swing = np.sqrt(np.maximum(variance, 0))
-        widest = max(swing[known].max(), NOISE_SPAN * noise) or 1.0
+        spread = np.sqrt(np.maximum(variance, 0))
+        widest = max(spread[known].max(), NOISE_SPAN * noise) or 1.0
         maps.append(
             GasMap(
                 name,
                 kernel_m,
-                _shading(mean, clean, most, MEAN_COLOURS, opacity),
-                _shading(swing, 0.0, widest, SWING_COLOURS, opacity),
+                _shading(mean, clean, most, colours[0], opacity),
+                _shading(spread, 0.0, widest, colours[1], opacity),
             )
         )
     return maps

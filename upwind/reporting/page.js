@@ -54,6 +54,7 @@ function show() {
   if (byId("belief")) set(byId("belief"), { href: data.beliefs.items[latestIndex(data.beliefs, t)] });
   place(byId("robot"), robot);
   place(byId("place"), guess);
+  if (byId("label")) set(byId("label"), { opacity: Number(atEnd) });
   set(byId("radius"), guess ? { cx: guess.x, cy: guess.y, rx: guess.rx, ry: guess.ry } : { rx: 0, ry: 0 });
   if (byId("wind")) {
     point(byId("wind"), wind?.turn);

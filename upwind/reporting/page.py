@@ -16,7 +16,7 @@ from upwind.reporting import words
 from upwind.reporting.charts import charts, time_axis, time_unit
 from upwind.reporting.finding import origin_of
 from upwind.reporting.gas_maps import gas_maps
-from upwind.reporting.plot import Plot, shaded
+from upwind.reporting.plot import Axis, Plot, veil
 from upwind.reporting.site_map import SiteMap
 from upwind.reporting.story import Account, Moment, Story
 from upwind.shading import BELIEF
@@ -33,6 +33,7 @@ def render_page(account: Account, site: SiteMap) -> str:
     (left, right), (top, bottom) = plot.x.percent([xmin, xmax]), plot.y.percent([ymax, ymin])
     unit_s, unit = time_unit(clock)
     driven_m = np.hypot(*np.diff(site.path[1:])).sum()
+    holds = [hold[:2] for hold in story.holds]
     environment = Environment(
         loader=FileSystemLoader(FOLDER),
         autoescape=True,
@@ -45,6 +46,7 @@ def render_page(account: Account, site: SiteMap) -> str:
         account=account,
         story=story,
         words=words,
+        digits=lambda ticks: max((len(label) for _, label in ticks), default=0),
         version=__version__,
         style=style,
         script=script,
@@ -53,7 +55,7 @@ def render_page(account: Account, site: SiteMap) -> str:
         plot=plot,
         origin=origin_of(story.config),
         bounds={"x": left, "y": top, "width": round(right - left, 2), "height": round(bottom - top, 2)},
-        path_opacity=round(min(max(FAINT_PATH_DIAGONALS * site.diagonal / (driven_m or 1), 0.12), 0.8), 2),
+        path_opacity=round(min(max(FAINT_PATH_DIAGONALS * site.diagonal / (driven_m or 1), 0.28), 0.8), 2),
         arrows=[
             {"t": arrow["t"], **_at(plot, *arrow["at"]), "turn": _turn(*arrow["wind"])}
             for arrow in site.wind_arrows()
@@ -65,12 +67,9 @@ def render_page(account: Account, site: SiteMap) -> str:
         clock_ticks=clock.ticks(8, unit_s),
         clock_unit=unit,
         charts=charts(story),
-        marks="".join(f"M{x} 0v9" for x in sorted(set(np.round(clock.percent(site.detections[0]), 1)))),
-        holds="".join(
-            f"M{clock.percent(t)} 0H{clock.percent(until_t) + 0.1:g}V100H{clock.percent(t)}z"
-            for t, until_t, _ in story.holds
-        ),
-        gas_maps=gas_maps(story, site),
+        marks="".join(f"M{x} 0v9" for x in _distinct(clock, site.detections[0])),
+        holds="".join(f"M{start} 0H{end + 0.1:g}V100H{start}z" for start, end in _distinct(clock, holds)),
+        gas_maps=gas_maps(account, site),
         data=_slider_data(story, site),
     )
 
@@ -78,6 +77,11 @@ def render_page(account: Account, site: SiteMap) -> str:
 def _printable(value: Any) -> Any:
     """Control codes in a log's text, such as one that reverses the line, are spelt out."""
     return plain(value).plain if type(value) is str and not value.isprintable() else value
+
+
+def _distinct(clock: Axis, times: Any) -> Any:
+    """The places of those times, or spans of time, that can be told apart."""
+    return np.unique(np.round(clock.percent(times), 1), axis=0).tolist()
 
 
 def _at(plot: Plot, x: float, y: float) -> dict[str, float]:
@@ -101,7 +105,7 @@ def _slider_data(story: Story, site: SiteMap) -> dict[str, Any]:
     return {
         "span": time_axis(story),
         "moments": layer(story.moments.times, [_moment(story, plot, t, moment) for t, moment in moments]),
-        "beliefs": layer(story.beliefs.times, [shaded(shade, [BELIEF], shade) for shade in site.beliefs()]),
+        "beliefs": layer(story.beliefs.times, [veil(shade, BELIEF) for shade in site.beliefs()]),
         "path": layer(site.path[0], plot.points(*site.path[1:])),
         "detections": [
             layer(times[grades == grade], plot.points(xs[grades == grade], ys[grades == grade]))

@@ -11,6 +11,7 @@ from PIL import Image
 
 from upwind.controller.kernels import Matrix, Vector
 
+VEIL_LEVELS = 40
 FAR_OFF = 1e4  # per cent; browsers draw badly with huge coordinates
 
 
@@ -65,7 +66,17 @@ def shaded(shares: Matrix, colours: Sequence[str], opacity: Matrix) -> str:
     """A data URL of shares from 0 to 1 on a scale of colours. The first row is the lowest."""
     stops = np.array([list(bytes.fromhex(colour[1:])) for colour in colours])
     channels = [np.interp(shares, np.linspace(0, 1, len(stops)), channel) for channel in stops.T]
-    steps = np.round(opacity * 51) * 5  # fewer levels compress better
-    file = io.BytesIO()
-    Image.fromarray(np.dstack([*channels, steps])[::-1].round().astype(np.uint8)).save(file, "png")
+    return _data_url(Image.fromarray(np.dstack([*channels, 255 * opacity])[::-1].round().astype(np.uint8)))
+
+
+def veil(opacity: Matrix, colour: str) -> str:
+    """As `shaded` in one colour, in a fraction of the bytes."""
+    image = Image.fromarray(np.round(opacity[::-1] * (VEIL_LEVELS - 1)).astype(np.uint8))
+    image.putpalette(bytes.fromhex(colour[1:]) * VEIL_LEVELS)
+    image.info["transparency"] = np.linspace(0, 255, VEIL_LEVELS).astype(np.uint8).tobytes()
+    return _data_url(image)
+
+
+def _data_url(image: Image.Image) -> str:
+    image.save(file := io.BytesIO(), "png")
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()

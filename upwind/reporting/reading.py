@@ -87,11 +87,14 @@ def _policy(config: Any) -> dict[str, Any]:
 
 def _controller(name: str, config: Any, seed: int) -> Controller:
     """The belief runs beside every policy, so a built-in one can stand in for one that is not installed."""
+
+    def under(policy: str | None) -> Controller:
+        return Controller(resolve_config(Document(name, deepcopy(config)), Path(), policy=policy), seed)
+
     try:
-        return Controller(resolve_config(Document(name, deepcopy(config)), Path()), seed)
+        return under(None)
     except InputError:
-        stand_in = "homing" if "home" in _policy(config) else "infotaxis"
-        return Controller(resolve_config(Document(name, config), Path(), policy=stand_in), seed)
+        return under("homing" if "home" in _policy(config) else "infotaxis")
 
 
 def _began(path: Path) -> datetime:

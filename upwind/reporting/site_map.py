@@ -18,7 +18,7 @@ SIMPLIFIED_TOGETHER = 500  # points; on a whole path that loops, simplifying tak
 NARROWEST, WIDEST = 0.7, 2.4  # width over height
 BEYOND_FENCE = 0.35  # of the diagonal: as far as the belief reaches, and the view with it
 MAX_BELIEF_PIXELS = 240
-WIND_ARROWS_ACROSS = 12
+WIND_ARROWS_ACROSS = 9
 
 
 class SiteMap:

@@ -172,6 +172,7 @@ class Account:
         now = self.story.now()
         self.found = bool(self.finding and self.finding.status == "found")
         self.place = self._recorded_place(self.finding, now) if self.finding else now.place
+        self.smelt = bool(self.place or not self.story.search)
         self.covered = self.finding.covered if self.finding else now.covered
         # Another version or policy may make something else of the same readings.
         self.agrees = not self.place or bool(

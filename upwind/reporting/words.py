@@ -28,8 +28,8 @@ STATUSES = {
     "ended": "At the end",
 }
 SIMULATIONS = {
-    "sim": "This is a simulation. The site, the gas and the robot are all computed; nothing was measured.",
-    "hil": "This is a rehearsal with simulated devices and simulated gas; nothing was measured.",
+    "sim": "This is a simulation. Nothing here was measured on a real site.",
+    "hil": "This is a rehearsal with simulated devices. Nothing here was measured on a real site.",
 }
 
 
@@ -63,7 +63,7 @@ def verdict(account: Account) -> Verdict:
     finding, place, story = account.finding, account.place, account.story
     goal, guess = "source" if story.search else "home", ""
     if place:
-        guess = f" The best guess is marked on the map, to within {metres(place.radius95)}, but it is not confirmed."
+        guess = f" The map shows the best guess, to within {metres(place.radius95)}. It is not confirmed."
         if not shapely.intersects_xy(story.controller.arena.outline, place.x, place.y):
             guess += " It lies outside the area that was searched."
     not_clear = " This does not show that the site is free of leaks." * (goal == "source")
@@ -91,7 +91,10 @@ def verdict(account: Account) -> Verdict:
     covered = f"A weak leak would have been smelt over {percent(account.covered)} of the area."
     if reason == "area covered":
         return Verdict("clear", "No leak was found", f"The search ran to its end. {covered}")
-    why = {"time limit": "Time ran out.", "the log ended first": "The recording ended."}
+    why = {
+        "time limit": "Time ran out before a source was found.",
+        "the log ended first": "The recording shows no source.",
+    }
     ended = why.get(reason, f"It ended early: {reason}.")
     return Verdict("open", "The search ended without an answer", f"{ended} {covered}{guess}{not_clear}")
 
@@ -105,16 +108,19 @@ def progress(story: Story, moment: Moment) -> str:
     return " · ".join(says)
 
 
+def place_name(account: Account) -> str:
+    return ("Source" if account.story.search else "Home") if account.found else "Best guess"
+
+
 def facts(account: Account) -> Iterator[tuple[str, str]]:
     story, finding = account.story, account.finding
     if place := account.place:
-        label = ("Source" if story.search else "Home") if account.found else "Best guess"
         if origin := origin_of(story.config):
             yield (
                 "Latitude, longitude",
                 "{:.6f}, {:.6f}".format(*latitude_longitude(place.x, place.y, origin)),
             )
-        yield f"{label} on the map", f"x {place.x:.2f} m, y {place.y:.2f} m"
+        yield f"{place_name(account)} on the map", f"x {place.x:.2f} m, y {place.y:.2f} m"
         yield "Within (95 %)", metres(place.radius95)
     if story.search and not account.found:
         yield "Area ruled out", percent(account.covered)
@@ -141,9 +147,9 @@ def truth(account: Account) -> str:
 def caveats(account: Account) -> Iterator[str]:
     story, config = account.story, account.story.config
     if account.place:
-        yield (
-            "The 95 % is the software's own estimate, tested mostly in simulation. Calm air and obstacles "
-            "make it less reliable." + " Check the spot with a handheld detector." * bool(story.search)
+        advice = " Calm air and obstacles make it less reliable. Check the spot with a handheld detector."
+        yield "The 95 % is the software's own estimate, tested mostly in simulation." + advice * bool(
+            story.search
         )
     if origin_of(config) and account.place:
         yield "The latitude and longitude are no better than the position fix that the survey used."
@@ -153,8 +159,8 @@ def caveats(account: Account) -> Iterator[str]:
     else:
         if account.found:
             yield (
-                f"There may be other leaks. One source is looked for at a time, and {percent(account.covered)} "
-                "of the area was ruled out on the way."
+                "There may be other leaks: the search is for one at a time. "
+                f"It ruled out {percent(account.covered)} of the area."
             )
         yield (
             "Only the air at the sensor's height was sampled. A leak well above it, a very faint one, "
