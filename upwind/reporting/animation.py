@@ -2,6 +2,8 @@
 
 import math
 from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Patch
 from PIL import Image
 from scipy.ndimage import zoom
+from scipy.spatial import cKDTree
 
 from upwind.controller.errors import InputError
 from upwind.controller.kernels import Matrix, Vector
@@ -24,9 +27,9 @@ from upwind.shading import BELIEF, DETECTION, ESTIMATE, PATH, PLUME, plume_shade
 from upwind.sim.sensors import simulate_sensors
 from upwind.simulation import build_world
 
-FRAMES, FRAME_MS, LAST_FRAME_MS = 90, 110, 2500
+FRAMES, FRAME_MS, LAST_FRAME_MS = 64, 140, 2500
 WIDTH, TALLEST, TITLE, LEGEND = 640, 460, 30, 30  # pixels
-BELIEF_SHADES, PLUME_SHADES, COLOURS = 8, 4, 128  # flat colour is what a GIF compresses
+BELIEF_SHADES, PLUME_SHADES, COLOURS = 8, 3, 64  # flat colour is what a GIF compresses
 
 
 def write_animation(path: Path, account: Account, site: SiteMap) -> None:
@@ -35,22 +38,25 @@ def write_animation(path: Path, account: Account, site: SiteMap) -> None:
     plumes = simulated_plumes(story, times, *site.grid(site.diagonal / 400))
     scene = _Scene(account, site, plumes)
     frames = [scene.frame(t, index) for index, t in enumerate(times)]
-    palette = _commonest_colours(np.vstack([*frames[::6], frames[-1]]))
-    first, *rest = (
-        Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames
-    )
+    first, *rest = _in_one_palette(frames)
     durations = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
     first.save(
         path, "gif", save_all=True, append_images=rest, duration=durations if rest else LAST_FRAME_MS, loop=0
     )
 
 
-def _commonest_colours(pixels: np.typing.NDArray[np.uint8]) -> Image.Image:
-    """A palette that keeps flat areas exact, which the usual ways of choosing one do not."""
-    counted = sorted(Image.fromarray(pixels).getcolors(pixels.size) or [], reverse=True)[:COLOURS]
-    palette = Image.new("P", (1, 1))
-    palette.putpalette(np.ravel([colour for _, colour in counted]).tolist())
-    return palette
+def _in_one_palette(frames: list[Image.Image]) -> Iterator[Image.Image]:
+    """The commonest colours are kept exact. Pillow's own quantising would tint the white ground."""
+    counts: Counter[Any] = Counter()
+    for frame in frames:
+        counts.update({colour: count for count, colour in frame.getcolors(frame.width * frame.height) or ()})
+    colours = np.array([colour for colour, _ in counts.most_common()], np.uint8)
+    nearest = np.zeros((256, 256, 256), np.uint8)
+    nearest[*colours.T] = cKDTree(colours[:COLOURS]).query(colours)[1]
+    for frame in frames:
+        indexed = Image.fromarray(nearest[*np.moveaxis(np.asarray(frame), -1, 0)])
+        indexed.putpalette(colours[:COLOURS].tobytes())
+        yield indexed
 
 
 def simulated_plumes(story: Story, times: Vector, xs: Vector, ys: Vector) -> list[Matrix]:
@@ -106,7 +112,7 @@ class _Scene:
         if site.source:
             label = "true source" if search else "true home"
             keys += axes.plot(
-                *site.source, "*", mfc="gold", mec="black", mew=0.7, ms=11, zorder=3, label=label
+                *site.source, "*", mfc="gold", mec="black", mew=0.7, ms=11, zorder=6, label=label
             )
         figure.legend(
             handles=keys, loc="lower center", ncols=5, frameon=False, fontsize=9, borderaxespad=0.2,
@@ -118,7 +124,7 @@ class _Scene:
         self._wind = figure.text(0.625, title_y, "→", va="center", ha="center", size=16)
         self._clock = figure.text(0.985, title_y, "", va="center", ha="right", size=10)
 
-    def frame(self, t: float, index: int) -> np.typing.NDArray[np.uint8]:
+    def frame(self, t: float, index: int) -> Image.Image:
         story, site = self._account.story, self._site
         moment = story.moments.items[bisect_right(story.moments.times, t) - 1]
         if self._beliefs:
@@ -143,7 +149,7 @@ class _Scene:
             text.set_visible(any(moment.wind) and not ended)
         self._clock.set_text("simulation · " * story.simulated + words.duration(t))
         self._canvas.draw()
-        return np.array(self._canvas.buffer_rgba())[..., :3]
+        return Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
 
 
 def _stepped(shade: Matrix, steps: int) -> Matrix:

@@ -73,7 +73,7 @@ def _recorded(path: Path, recorded: MissionLog, watch: Watcher | None) -> Accoun
         path.name,
         story,
         finding,
-        [damage] if damage else [],
+        [damage[0].upper() + damage[1:]] if damage else [],
         str(recorded.mission.get("upwind_version")),
         began=_began(path) if story.driven else None,
         policy=_policy(config).get("name") if story.driven else None,

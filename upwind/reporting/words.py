@@ -10,7 +10,7 @@ import shapely
 from upwind.reporting.finding import SMELT, latitude_longitude, origin_of
 from upwind.reporting.story import Account, Moment, Story
 
-MAX_INCIDENTS, MAX_CHARACTERS = 200, 300
+MAX_INCIDENTS, MAX_NOTES, MAX_CHARACTERS = 200, 20, 300
 EVENTS = {
     "bump": "The robot bumped into something",
     "fault": "Fault",
@@ -95,7 +95,7 @@ def verdict(account: Account) -> Verdict:
         "time limit": "Time ran out before a source was found.",
         "the log ended first": "The recording shows no source.",
     }
-    ended = why.get(reason, f"It ended early: {reason}.")
+    ended = why.get(reason, f"It ended: {reason}.")
     return Verdict("open", "The search ended without an answer", f"{ended} {covered}{guess}{not_clear}")
 
 
@@ -187,11 +187,11 @@ def caveats(account: Account) -> Iterator[str]:
 
 
 def unread(account: Account) -> list[str]:
-    notes = [note[:1].upper() + note[1:] + "." for note in account.notes]
+    notes = list(account.notes)
     if finding := account.finding:
-        notes += [f"{finding.rows_skipped:,} rows could not be used."] * bool(finding.rows_skipped)
-        notes += finding.notes[:10]
-    return [shortened(note) for note in notes]
+        notes += [f"{finding.rows_skipped:,} rows could not be used"] * bool(finding.rows_skipped)
+        notes += finding.notes
+    return [shortened(note).removesuffix(".") + "." for note in notes[:MAX_NOTES]]
 
 
 def incidents(story: Story) -> list[tuple[str, str]]:
@@ -226,4 +226,5 @@ def timing(account: Account) -> Iterator[tuple[str, str]]:
         streams["Wind"] = story.winds.columns()[0]
     for label, stamps in streams.items():
         gap_s = np.diff(stamps, prepend=story.began_t, append=story.t).max()
-        yield label, f"{len(stamps):,} usable readings; longest gap {duration(gap_s)}"
+        gap = duration(gap_s) if gap_s >= 1 else f"{1000 * gap_s:.0f} ms"
+        yield label, f"{len(stamps):,} usable readings; longest gap {gap}"
