@@ -68,7 +68,7 @@ def verdict(account: Account) -> Verdict:
             guess += " It lies outside the area that was searched."
     not_clear = " This does not show that the site is free of leaks." * (goal == "source")
     if not finding:
-        ends = f"The record stops after {duration(story.t)}, before any result was written."
+        ends = f"What can be read of it stops after {duration(story.t)}, and holds no result."
         return Verdict("open", "The record ends before a finding", ends + guess + not_clear)
     reason = shortened(finding.reason or "no reason was recorded")
     if account.found and place:

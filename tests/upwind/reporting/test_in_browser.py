@@ -73,7 +73,7 @@ def test_the_slider_goes_back_in_time_and_returns_to_the_finding(found, show):
     find("#slider").click()  # in its middle
     assert float(find("#time").text.removesuffix(" s")) == pytest.approx(found.time_s / 2, abs=1.5)
     assert len(at_start[0]) < len(drawn(find)[0]) < len(at_end[0])
-    assert all(early != late for early, late in zip(at_start, at_end, strict=True))
+    assert all(midway != late for midway, late in zip(drawn(find), at_end, strict=True))
     find("#slider").send_keys(Keys.END)
     assert drawn(find) == at_end
 
