@@ -4,4 +4,4 @@ network: {kind: rnn}
 steps: 30_000_000
 ppo: {reward_scale: 0.02}
 fly:
-  conditions: [constant, sparse, sparser, switch-once, switch-many, switch-many, switch-many, switch-many]
+  conditions: [constant, sparse, sparser, switch-once, switch-many, switch-many]

@@ -28,7 +28,6 @@ from upwind.sim.tasks.base import ARRIVED, CUT_SHORT, RUNNING, STRAYED, Task
 from upwind.sim.tasks.weather import Condition, age, earliest_start, edges_at, grow, strayed_by
 
 INPUTS = ("wind_forward", "wind_left", "log_odour")
-HINTS = 3
 STEP_S, STEPS = 0.04, 299
 MAX_SPEED, MAX_TURN_RATE = 2.0, 3.125 * math.pi  # m/s through the air; rad/s
 HOME_M, STRAY_M = 0.2, 2.0
@@ -42,9 +41,7 @@ AGENT = np.dtype(
 )
 Agents = Annotated[Any, AGENT, 1]
 Plumes = Annotated[Any, weather.WEATHER, 1]
-_RULES = np.dtype(
-    [("nearest", "f8"), ("farthest", "f8"), ("off_odour_penalty", "f8"), ("newest", "i8"), ("used", "i8")]
-)
+_RULES = np.dtype([("farthest", "f8"), ("off_odour_penalty", "f8"), ("newest", "i8"), ("used", "i8")])
 Rules = Annotated[Any, _RULES, 0]
 
 
@@ -59,10 +56,8 @@ class FlyTask(Task):
         farthest: float = FARTHEST_START,
         off_odour_penalty: float = OFF_ODOUR_PENALTY,
     ) -> None:
-        super().__init__(agents, len(INPUTS), HINTS)
-        self.rules = new_record(
-            _RULES, nearest=NEAREST_START, farthest=farthest, off_odour_penalty=off_odour_penalty
-        )
+        super().__init__(agents, len(INPUTS), 0)
+        self.rules = new_record(_RULES, farthest=farthest, off_odour_penalty=off_odour_penalty)
         self.agents = np.zeros(agents, AGENT)
         # Room for a plume each; the memory of those that are never used is never touched.
         self.plumes = np.zeros(agents, weather.WEATHER)
@@ -70,7 +65,7 @@ class FlyTask(Task):
         self._conditions = np.array([weather.CONDITIONS.index(name) for name in conditions])
         self._counter = new_counter(np.random.default_rng(seed))
         self._state = (self.rules, self.agents, self.plumes, self.puffs, self._counter)
-        self._results = (self.observations, self.hints, self.rewards, self.outcomes)
+        self._results = (self.observations, self.rewards, self.outcomes)
 
     def restart(self, which: NDArray[np.int64]) -> None:
         _restart(*self._state, *self._results, self._conditions, which)
@@ -116,13 +111,6 @@ def _observe(agent: Any, plume: Any, puffs: Matrix32, observation: Vector32) -> 
     observation[2] = min(smelt, 1.0) if smelt >= FAINTEST else 0.0
 
 
-@inlined
-def _hint(agent: Any, stray: float, out: Vector32) -> None:
-    distance = math.sqrt(agent.x**2 + agent.y**2) + 1e-9
-    facing = -(agent.x * math.cos(agent.yaw) + agent.y * math.sin(agent.yaw)) / distance
-    out[0], out[1], out[2] = distance / 2 - 2, 2 * stray, facing
-
-
 @kernel
 def _observe_all(agents: Agents, plumes: Plumes, puffs: Cube32, observations: Matrix32) -> None:
     for index in range(len(agents)):
@@ -138,7 +126,6 @@ def _restart(
     puffs: Cube32,
     counter: Counter,
     observations: Matrix32,
-    hints: Matrix32,
     rewards: Vector32,
     outcomes: Indices,
     conditions: Indices,
@@ -161,12 +148,11 @@ def _restart(
         plume.agents += 1
         plume.admitted += 1
         agent.plume, agent.steps, agent.speed = rules.newest, 0, 0.0
-        agent.x = rules.nearest + uniform(counter) * (rules.farthest - rules.nearest)
+        agent.x = NEAREST_START + uniform(counter) * (rules.farthest - NEAREST_START)
         low, high = edges_at(plume, agent.x)
         agent.y = low - BESIDE_PLUME + uniform(counter) * (high - low + 2 * BESIDE_PLUME)
         agent.yaw, agent.gain = math.tau * uniform(counter), 0.5 + uniform(counter)
         outcomes[index] = RUNNING
-        _hint(agent, strayed_by(plume, agent.x, agent.y), hints[index])
         _observe(agent, plume, puffs[agent.plume], observations[index])
 
 
@@ -178,7 +164,6 @@ def _step(
     puffs: Cube32,
     counter: Counter,
     observations: Matrix32,
-    hints: Matrix32,
     rewards: Vector32,
     outcomes: Indices,
     actions: Matrix32,
@@ -214,4 +199,3 @@ def _step(
             outcomes[index] = CUT_SHORT
         plume.agents -= outcomes[index] != RUNNING
         rewards[index] = reward
-        _hint(agent, stray, hints[index])

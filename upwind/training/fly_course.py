@@ -25,19 +25,18 @@ def fly_success(weights: Weights, condition: Condition, seeds: Sequence[Sequence
 
 
 class FlyCourse(Course):
-    inputs, hints, rate_hz = fly.INPUTS, fly.HINTS, 1 / fly.STEP_S
+    inputs, hints, rate_hz = fly.INPUTS, 0, 1 / fly.STEP_S
     limits = Limits(max_speed=fly.MAX_SPEED, max_turn_rate=fly.MAX_TURN_RATE)
 
     def task(self, agents: int, seed: Sequence[int]) -> Task:
         settings = self.recipe.fly
-        return fly.FlyTask(agents, seed, settings.conditions, gentle=settings.reward == "gentle")
+        return fly.FlyTask(agents, seed, settings.conditions, off_odour_penalty=settings.off_odour_penalty)
 
     def advance(self, task: Task, progress: float) -> None:
         assert isinstance(task, fly.FlyTask)
         settings = self.recipe.fly
         share = min(progress / settings.curriculum, 1.0) if settings.curriculum else 1.0
-        first, last = np.array([settings.first_starts, settings.last_starts])
-        task.rules["nearest"], task.rules["farthest"] = first + share * (last - first)
+        task.rules["farthest"] = settings.first_start + share * (fly.FARTHEST_START - settings.first_start)
 
     def judge(self, weights: Weights, purpose: int) -> tuple[float, dict[str, float]]:
         plumes = TEST_PLUMES if purpose == TESTING else math.ceil(self.recipe.validation_episodes / 960)

@@ -17,8 +17,6 @@ from upwind.yaml_file import read_yaml
 
 MAX_ROLLOUT = 20_000_000  # steps times units, which is about 2 GB for a GRU
 
-Start = Annotated[Number, Field(ge=0.5, le=9)]
-
 
 class PpoSettings(Settings):
     agents: Annotated[int, Field(ge=2, le=16_384)] = 512
@@ -37,11 +35,9 @@ class PpoSettings(Settings):
 
 class FlySettings(Settings):
     conditions: Annotated[list[Condition], Field(min_length=1, max_length=100)] = list(CONDITIONS)
-    # Episodes start this many metres along x, at first and then at last.
-    first_starts: tuple[Start, Start] = (1.0, 2.0)
-    last_starts: tuple[Start, Start] = (1.0, 8.5)
-    curriculum: Share = 0.3  # the share of the training between the two
-    reward: Literal["paper", "gentle"] = "gentle"
+    first_start: Annotated[Number, Field(ge=fly.NEAREST_START, le=fly.FARTHEST_START)] = 2.0  # m at most,
+    curriculum: Share = 0.3  # growing to the whole plume over this share of the training
+    off_odour_penalty: NonNegative = 0.0  # a step; the paper's 5/30 discourages casting
 
 
 class RoverSettings(Settings):
