@@ -26,9 +26,17 @@ _SENSOR_DRIVERS = {
         mhz19="mhz19:MhZ19",
         arduino_bridge="arduino_bridge:BridgePin",
         upwind="firmware:FirmwareChannel",
+        ros2="ros2:RosGas",
     ),
-    "wind": _built_in(nmea="nmea:NmeaWind", windsonic="windsonic:WindSonic", trisonica="trisonica:TriSonica"),
-    "pose": _built_in(lines="lines:PoseLines", nmea="nmea:NmeaGps"),
+    "wind": _built_in(
+        nmea="nmea:NmeaWind",
+        windsonic="windsonic:WindSonic",
+        trisonica="trisonica:TriSonica",
+        ros2="ros2:RosWind",
+    ),
+    "pose": _built_in(
+        lines="lines:PoseLines", nmea="nmea:NmeaGps", mavlink="mavlink:MavlinkPose", ros2="ros2:RosPose"
+    ),
 }
 DRIVERS: dict[str, Registry[Driver]] = {
     quantity: Registry(f"{quantity} driver", "upwind.drivers", built_in)
@@ -41,6 +49,8 @@ BASES: Registry[BaseDriver] = Registry(
         arduino_bridge="arduino_bridge:ArduinoBridge",
         create2="create2:Create2",
         upwind="firmware:FirmwareBase",
+        mavlink="mavlink:MavlinkBase",
+        ros2="ros2:RosBase",
     ),
 )
 
@@ -86,7 +96,7 @@ def resolve_devices(
         driver = DRIVERS[sensor.measures].load(choice.name)
         if driver.measures != sensor.measures:
             raise InputError(f"{place}: '{choice.name}' measures {driver.measures}, not {sensor.measures}")
-        if driver.needs_origin and origin is None:
+        if (driver.needs_origin or uses[-1].settings.needs_origin()) and origin is None:
             raise InputError(f"arena.origin: '{name}' needs the latitude and longitude of the point (0, 0)")
         if driver.warmup_s and "warmup_s" not in sensor.model_fields_set:
             resolved.sensors[name] = sensor.model_copy(update={"warmup_s": driver.warmup_s})
@@ -99,7 +109,7 @@ def _on_the_base_link(choice: Named, base: Named | None) -> Named:
     """A channel of the base needs no port or baud of its own."""
     if base is None or base.name != choice.name:
         return choice
-    link = {key: base.options[key] for key in ("port", "baud")}
+    link = {key: base.options[key] for key in BASES.load(base.name).Settings.link_keys}
     if choice.options.get("port", link["port"]) != link["port"]:
         return choice
     return Named(name=choice.name, **link | choice.options)

@@ -5,8 +5,9 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
-from upwind.controller.samples import Command
+from upwind.controller.samples import Command, Event
 from upwind.controller.schema import Positive, Settings
+from upwind.hardware.messages import Finding
 from upwind.hardware.readings import Reading
 
 BASE = "base"  # the base's name in events and statistics
@@ -19,12 +20,18 @@ Framing = Literal["tagged", "bare", "binary"]
 class PortSettings(Settings):
     """Every driver's settings derive from these, and give `baud` the device's default."""
 
+    link_keys: ClassVar[tuple[str, ...]] = ("port", "baud")  # what a channel of the base takes from the base
+
     port: Annotated[str, Field(min_length=1)]  # a device path or a pyserial URL
     baud: Baud
 
     def framing(self) -> Framing:
         """What can share the port: text that names itself, and one source of bare numbers."""
         return "tagged"
+
+    def needs_origin(self) -> bool:
+        """Whether these settings make the driver give `GeoFix`, for one that does not always."""
+        return False
 
 
 class Rejected(ValueError):
@@ -37,8 +44,12 @@ class Driver(ABC):
     Settings: ClassVar[type[PortSettings]]
     measures: ClassVar[str] = "gas"
     needs_origin: ClassVar[bool] = False  # true if it gives `GeoFix`
+    is_fused: ClassVar[bool] = False  # true if its fixes already allow for the robot's motion
     warmup_s: ClassVar[float] = 0.0  # the sensor's `warmup_s` where the config gives none
     poll_period_s = 1.0
+    # Set before the port opens:
+    dry_run = False
+    falls_with_gas: bool | None = None  # the sensor's, if the config states it
 
     def __init__(self, name: str, settings: Any) -> None:
         self.name = name
@@ -46,6 +57,7 @@ class Driver(ABC):
         self.good = 0
         self.rejected = 0
         self.problem = ""  # why the latest rejected frame was rejected
+        self._fault = ""
 
     @abstractmethod
     def feed(self, data: bytes, t: float) -> list[Reading]:
@@ -61,6 +73,16 @@ class Driver(ABC):
 
     def closing(self) -> bytes:
         return b""
+
+    def announce(self, finding: Finding) -> bytes:
+        """What tells the other end how the mission stands. Only a port's first driver is asked."""
+        return b""
+
+    def set_fault(self, t: float, detail: str, source: str | None = None) -> list[Reading]:
+        """The event, if any, that changes the standing fault to this one. An empty `detail` clears it."""
+        before, self._fault = self._fault, detail
+        event = Event(t, "fault" if detail else "fault_cleared", source or self.name, detail)
+        return [] if detail == before else [event]
 
     def adopt(self, sensor: str, settings: PortSettings) -> bool:
         """Take on another sensor of the same port, if it is a channel of this device."""
@@ -86,6 +108,7 @@ class BaseDriver(Driver):
     """A differential-drive base."""
 
     wheels: Wheels | None = None  # set by a base that gives `Encoders`
+    reckons = False  # set by a base that gives `Reckoning`
     command_period_s: ClassVar[float] = 0.02  # faster commands would queue on the wire ahead of a stop
 
     @abstractmethod

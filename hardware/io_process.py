@@ -3,7 +3,6 @@
 Standard input brings a `Plan` and then `Order`s; its end, however caused, ends the process.
 """
 
-import os
 import signal
 import threading
 import time
@@ -11,16 +10,16 @@ from contextlib import suppress
 from queue import Empty, Queue
 from typing import BinaryIO
 
-from upwind.hardware.messages import Order, Plan, Started, decode
+from upwind.hardware.messages import Finding, Order, Plan, Started, decode
 from upwind.hardware.outbox import Outbox
+from upwind.hardware.processes import ENDING_SIGNALS, private_pipes
 from upwind.hardware.rig import Rig
+from upwind.hardware.throttle import STOP_REPEATS, STOP_SPACING_S
 from upwind.hardware.transport import PortNews, Transport
 
 TICK_S = 0.005
 STATS_PERIOD_S = 0.2  # they also tell the controller that this process is alive
-STOP_REPEATS = 5  # a base's commands may have no checksum or acknowledgement
-STOP_SPACING_S = 0.02
-CLOSE_TIMEOUT_S = 1.0
+CLOSE_TIMEOUT_S = 2.0  # long enough to see that a ROS node has hung, and start another to stop the base
 MAX_INBOX = 1000
 
 
@@ -37,7 +36,7 @@ class IoProcess:
         self._ending = False
 
     def run(self, orders: BinaryIO) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+        for number in ENDING_SIGNALS:
             signal.signal(number, self._end)
         threading.Thread(target=self._read_orders, args=(orders,), daemon=True).start()
         for transport in self._transports.values():
@@ -83,6 +82,8 @@ class IoProcess:
         t = self._now()
         if isinstance(news, Order):
             self._rig.order(news, t)
+        elif isinstance(news, Finding):
+            self._rig.announce(news)
         elif isinstance(news, PortNews):
             self._untried.discard(news.port)
             if news.kind == "received":
@@ -97,6 +98,9 @@ class IoProcess:
             for _ in range(STOP_REPEATS if self._rig.base else 0):
                 self._rig.stop()
                 time.sleep(STOP_SPACING_S)
+            for _ in range(self._inbox.qsize()):
+                if isinstance(news := self._inbox.get(), Finding):  # the last one is the result
+                    self._rig.announce(news)
             self._rig.close()
         finally:
             for transport in self._transports.values():
@@ -107,11 +111,9 @@ class IoProcess:
 
 
 def main() -> None:
-    outbox = Outbox(os.dup(1))
-    os.dup2(2, 1)  # a driver's `print` must not land among the messages
-    orders = os.fdopen(os.dup(0), "rb")  # the interpreter cannot exit while a thread reads `sys.stdin`
+    orders, news = private_pipes()
     if plan := orders.readline():
-        IoProcess(Plan.model_validate_json(plan), outbox).run(orders)
+        IoProcess(Plan.model_validate_json(plan), Outbox(news)).run(orders)
 
 
 if __name__ == "__main__":

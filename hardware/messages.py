@@ -13,6 +13,7 @@ class SensorPlan(Settings):
     measures: str
     mount: Placement
     driver: Named
+    falls_with_gas: bool | None = None  # None unless the config states it
 
 
 class Plan(Settings):
@@ -34,6 +35,13 @@ class Order(NamedTuple):
     t: float
     v: float
     w: float
+
+
+class Finding(NamedTuple):
+    """How the mission stands, for devices that pass it on."""
+
+    status: str
+    estimate: tuple[float, float, float] | None  # x, y and radius95
 
 
 class Limits(NamedTuple):
@@ -70,7 +78,7 @@ class Started(NamedTuple):
     error: str  # empty if every port that must open did
 
 
-Message = Gas | Wind | Pose | Event | Order | Limits | DeviceStats | Started
+Message = Gas | Wind | Pose | Event | Order | Finding | Limits | DeviceStats | Started
 _TYPES: dict[str, Any] = {kind.__name__: kind for kind in Message.__args__}
 
 

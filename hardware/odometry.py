@@ -1,14 +1,19 @@
-"""Wheel counts into distance and turn, through wraps, reboots and corrupt counts."""
+"""Wheel counts, or a base's own odometry, into distance and turn, through wraps, reboots and corruption."""
 
+import math
 from typing import NamedTuple
 
+from upwind.controller.frames import rotate, wrap
 from upwind.controller.settings import RobotSettings
 from upwind.firmware_interface.counters import signed
 from upwind.hardware.driver import Wheels
-from upwind.hardware.readings import Encoders
+from upwind.hardware.readings import Encoders, Reckoning
 
 TIMING_SLACK_S = 0.1  # counts can arrive bunched together
+NETWORK_SLACK_S = 0.3  # messages more so, and some are lost
 PUSHED_SPEED = 1.0  # m/s; a robot may be pushed faster than it drives
+PUSHED_TURN_RATE = 3.0  # rad/s
+AT_ZERO = 0.001  # m and rad
 SURPRISE_M = 0.01  # wheels do not change their step by this much from one count to the next
 MAX_UNSEEN_S = 2.0  # for how long a base that was cut off may have driven on
 
@@ -70,3 +75,27 @@ class WheelOdometry:
         unseen = self._speed * min(counts.t - last.t, MAX_UNSEEN_S)
         self._last, self._last_step, self._speed = counts, (0.0, 0.0), 0.0
         return Travel(0.0, 0.0, unseen)
+
+
+class ReckonedOdometry:
+    """For a base that counts its own pose. Only the changes are used, so its frame does not matter."""
+
+    def __init__(self, robot: RobotSettings) -> None:
+        self._top_speed = max(1.5 * robot.max_speed, PUSHED_SPEED)
+        self._top_turn_rate = max(1.5 * robot.max_turn_rate, PUSHED_TURN_RATE)
+        self._last: Reckoning | None = None
+        self._speed = 0.0
+
+    def update(self, now: Reckoning) -> Travel:
+        last, self._last = self._last or now, now
+        elapsed, turn = now.t - last.t, wrap(now.yaw - last.yaw)
+        ahead, aside = rotate(now.x - last.x, now.y - last.y, -last.yaw - turn / 2)
+        chord = math.hypot(ahead, aside)
+        needed_s = max(chord / self._top_speed, abs(turn) / self._top_turn_rate)
+        zeroed = max(map(abs, now[1:])) < AT_ZERO and max(chord, abs(turn)) > 5 * SURPRISE_M
+        if zeroed or needed_s > elapsed + NETWORK_SLACK_S:
+            unseen, self._speed = self._speed * min(elapsed, MAX_UNSEEN_S), 0.0
+            return Travel(0.0, 0.0, unseen)
+        if elapsed > 0:
+            self._speed = min(chord / elapsed, self._top_speed)
+        return Travel(ahead * (turn / 2 / math.sin(turn / 2) if turn else 1.0), turn)

@@ -1,4 +1,4 @@
-"""What drivers decode besides the controller's own samples. These become one `Pose` stream."""
+"""What drivers decode besides the controller's own samples. Most become one `Pose` stream."""
 
 from typing import NamedTuple
 
@@ -17,13 +17,14 @@ class Fix(NamedTuple):
 
 
 class GeoFix(NamedTuple):
-    """Where an antenna is on the WGS 84 ellipsoid. `sigma` is in metres."""
+    """Where an antenna is on the WGS 84 ellipsoid. `sigma` is in metres, and `yaw` counts from east."""
 
     t: float
     sensor: str
     latitude_deg: float
     longitude_deg: float
     sigma: float
+    yaw: float | None = None
 
 
 class Encoders(NamedTuple):
@@ -34,4 +35,28 @@ class Encoders(NamedTuple):
     right: int
 
 
-Reading = Gas | Wind | Event | Fix | GeoFix | Encoders
+class Reckoning(NamedTuple):
+    """Where a base's own odometry puts it, in a frame of the base's choosing."""
+
+    t: float
+    x: float
+    y: float
+    yaw: float
+
+
+class Heartbeat(NamedTuple):
+    """A base without odometry has answered."""
+
+    t: float
+
+
+class WorldWind(NamedTuple):
+    """The true wind in the world frame, free of the robot's own motion."""
+
+    t: float
+    sensor: str
+    u: float
+    v: float
+
+
+Reading = Gas | Wind | WorldWind | Event | Fix | GeoFix | Encoders | Reckoning | Heartbeat

@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from upwind.controller.samples import STOP, Event, Sample
+from upwind.controller.frames import apparent_wind
+from upwind.controller.motion import Track
+from upwind.controller.samples import STOP, Event, Pose, Sample, Wind
 from upwind.hardware.catalog import BASES, DRIVERS
 from upwind.hardware.driver import BASE, BaseDriver, Driver, PortSettings
 from upwind.hardware.geodesy import east_north
 from upwind.hardware.localiser import Localiser, Motion
-from upwind.hardware.messages import STANDSTILL, DeviceStats, Limits, Order, Plan
-from upwind.hardware.odometry import Travel, WheelOdometry
-from upwind.hardware.readings import Encoders, Fix, GeoFix, Reading
+from upwind.hardware.messages import STANDSTILL, DeviceStats, Finding, Limits, Order, Plan
+from upwind.hardware.odometry import ReckonedOdometry, Travel, WheelOdometry
+from upwind.hardware.readings import Encoders, Fix, GeoFix, Heartbeat, Reading, Reckoning, WorldWind
 from upwind.hardware.throttle import Throttle
 from upwind.hardware.watchdog import Watchdog
 
@@ -20,6 +22,7 @@ BASE_LINK = "base link"  # the source of a silent base's fault; its driver's own
 CRAWL_SPEED = 0.15  # m/s; while the heading is unknown the fence cannot tell which way is out
 WATCHFUL_RATE_HZ = 5.0  # a slower loop would notice a silent gas or wind sensor too late
 RECKONING_PERIOD_S = 0.05  # of poses from a base without odometry
+FIRST_ANSWER_S = 10.0  # from a base whose absence no missing pose would show
 
 
 @dataclass
@@ -46,18 +49,25 @@ class Rig:
 
         self.base: BaseDriver | None = None
         self._odometry: WheelOdometry | None = None
-        self._motion: Motion = "none"
+        self._reckoned_odometry = ReckonedOdometry(plan.robot)
         if plan.base:
             self.base = BASES.load(plan.base.name)(BASE, BASES.settings(plan.base))
             self._connect(self.base)
             self._odometry = WheelOdometry(self.base.wheels, plan.robot) if self.base.wheels else None
-            self._motion = "wheels" if self._odometry else "commands"
+        mounts, all_fused = {}, True
         for name, sensor in plan.sensors.items():
             registry = DRIVERS[sensor.measures]
-            self._add_sensor(name, registry.load(sensor.driver.name), registry.settings(sensor.driver))
+            kind = registry.load(sensor.driver.name)
+            self._add_sensor(name, kind, registry.settings(sensor.driver))
+            if sensor.measures == "pose":
+                mounts[name], all_fused = sensor.mount, all_fused and kind.is_fused
 
-        mounts = {name: sensor.mount for name, sensor in plan.sensors.items() if sensor.measures == "pose"}
         self.has_fixes = bool(mounts)
+        self.has_odometry = bool(self.base and (self.base.wheels or self.base.reckons))
+        # In a dry run the commands say nothing: the robot may be pushed, or driven by hand.
+        commanded = self.base and not plan.dry_run and not all_fused
+        self._motion: Motion = "wheels" if self.has_odometry else "commands" if commanded else "none"
+        self._track = Track()
         self._localiser = Localiser(plan.robot.start, mounts, self._motion)
         self._reckoned_at: float | None = None
         self._crawling = False
@@ -71,8 +81,10 @@ class Rig:
                 self._drivers[name] = driver
                 return
         self._connect(kind(name, settings))
+        self._drivers[name].falls_with_gas = self._plan.sensors[name].falls_with_gas
 
     def _connect(self, driver: Driver) -> None:
+        driver.dry_run = self._plan.dry_run
         self._drivers[driver.name] = driver
         self.ports.setdefault(driver.settings.port, Port(driver.settings.baud)).poll_due[driver] = -math.inf
 
@@ -98,6 +110,8 @@ class Rig:
             self._send(driver, driver.opening(t))
             if driver is self.base:
                 self.stop()
+                if not self.has_odometry:
+                    self._watchdogs[BASE_LINK].expect_by(t + FIRST_ANSWER_S)
         if url in self._faults:
             self._report(Event(t, "fault_cleared", url))
 
@@ -119,6 +133,11 @@ class Rig:
     def order(self, order: Order, t: float) -> None:
         if self.limits() != STANDSTILL:  # or it would take effect when the fault clears
             self._throttle.order(order, t)
+
+    def announce(self, finding: Finding) -> None:
+        for port in self.ports.values():
+            driver = next(iter(port.poll_due))
+            self._send(driver, driver.announce(finding))
 
     def tick(self, t: float) -> None:
         """Do what has come due. Call it every few milliseconds."""
@@ -152,26 +171,46 @@ class Rig:
         if isinstance(reading, Event):
             self._report(reading)
             return
-        self._readings[BASE if isinstance(reading, Encoders) else reading.sensor] += 1
-        if isinstance(reading, GeoFix) and self._plan.origin:
+        if isinstance(reading, GeoFix):
+            if self._plan.origin is None:
+                self._drivers[reading.sensor].reject("it gives latitude and longitude, so set arena.origin")
+                return
             x, y = east_north(reading.latitude_deg, reading.longitude_deg, self._plan.origin)
-            reading = Fix(reading.t, reading.sensor, x, y, None, reading.sigma)
+            reading = Fix(reading.t, reading.sensor, x, y, reading.yaw, reading.sigma)
+        self._readings[getattr(reading, "sensor", BASE)] += 1
         if isinstance(reading, Fix):
             for pose in self._localiser.fix(reading):
-                self._emit(pose)
+                self._emit_pose(pose)
         elif isinstance(reading, Encoders):
             if self._odometry and (travel := self._odometry.update(reading)):
                 self._move(reading.t, travel)
-        elif not isinstance(reading, GeoFix):
+        elif isinstance(reading, Reckoning):
+            self._move(reading.t, self._reckoned_odometry.update(reading))
+        elif not isinstance(reading, Heartbeat):
             if watchdog := self._watchdogs.get(reading.sensor):
                 watchdog.feed(reading.t)
-            self._emit(reading)
+            if not isinstance(reading, WorldWind):
+                self._emit(reading)
+            elif self._track.latest or not (self.has_odometry or self.has_fixes):
+                self._emit(self._as_felt(reading))
+
+    def _as_felt(self, wind: WorldWind) -> Wind:
+        """The controller takes only what an anemometer on the robot would read."""
+        t, sensor, u, v = wind
+        yaw, velocity = (self._plan.robot.start or (0.0, 0.0, 0.0))[2], (0.0, 0.0, 0.0)
+        if self._track.latest:
+            yaw, velocity = self._track.at(t)[2], self._track.velocity(t)
+        return Wind(t, sensor, *apparent_wind(u, v, yaw, velocity, self._plan.sensors[sensor].mount))
+
+    def _emit_pose(self, pose: Pose) -> None:
+        self._track.add(pose)
+        self._emit(pose)
 
     def _move(self, t: float, travel: Travel) -> None:
         if travel.unseen is not None:
             self._report(Event(t, "note", BASE, "it rebooted: its wheel counts have started anew"))
         for pose in self._localiser.move(t, travel):
-            self._emit(pose)
+            self._emit_pose(pose)
             if self._crawling == self._localiser.knows_heading:
                 self._crawling = not self._crawling
                 detail = (
@@ -189,7 +228,8 @@ class Rig:
     def _watch(self, t: float) -> None:
         for name, watchdog in self._watchdogs.items():
             if t > watchdog.deadline and name not in self._faults:
-                self._report(Event(t, "fault", name, "it has stopped giving good frames"))
+                detail = "it has stopped giving good frames" if watchdog.was_fed else "it does not answer"
+                self._report(Event(t, "fault", name, detail))
             elif t <= watchdog.deadline and name in self._faults:
                 self._report(Event(t, "fault_cleared", name))
 

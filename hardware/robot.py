@@ -3,7 +3,6 @@
 import os
 import select
 import subprocess
-import sys
 import time
 from bisect import bisect_right
 from collections.abc import Mapping
@@ -16,10 +15,10 @@ from upwind.controller.samples import STOP, Command, Event, Gas, Pose, Sample, W
 from upwind.controller.schema import Named
 from upwind.controller.settings import RobotSettings, SensorSettings
 from upwind.hardware.catalog import resolve_devices
-from upwind.hardware.io_process import STOP_REPEATS
 from upwind.hardware.messages import (
     STANDSTILL,
     DeviceStats,
+    Finding,
     Limits,
     Order,
     Plan,
@@ -28,7 +27,9 @@ from upwind.hardware.messages import (
     decode,
     encode,
 )
+from upwind.hardware.processes import piped_process
 from upwind.hardware.rig import Rig
+from upwind.hardware.throttle import STOP_REPEATS
 from upwind.hardware.transport import PORT_FAILURES, PortError, open_port
 
 IO_PROCESS = "I/O process"  # the source of the fault when it dies
@@ -36,16 +37,6 @@ START_TIMEOUT_S = 30.0
 HUNG_S = 1.0
 EXIT_TIMEOUT_S = 3.0
 PIPE_BYTES = 1 << 16
-
-
-def module_process(module: str, stdin: int, stdout: int) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", module],
-        stdin=stdin,
-        stdout=stdout,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},  # the same code and plug-ins as here
-        start_new_session=True,  # it must outlive a Ctrl-Z or `kill -9` aimed at our process group
-    )
 
 
 class SerialRobot:
@@ -74,7 +65,14 @@ class SerialRobot:
         devices = resolve_devices(sensors, drivers, base, origin)
         self.plan = Plan(
             sensors={
-                name: SensorPlan(measures=sensor.measures, mount=sensor.mount, driver=devices.drivers[name])
+                name: SensorPlan(
+                    measures=sensor.measures,
+                    mount=sensor.mount,
+                    driver=devices.drivers[name],
+                    falls_with_gas=sensor.falls_with_gas
+                    if "falls_with_gas" in sensor.model_fields_set
+                    else None,
+                )
                 for name, sensor in sensors.items()
             },
             base=devices.base,
@@ -89,7 +87,7 @@ class SerialRobot:
         if not dry_run:
             _check_it_can_drive(rig, robot)
         self._base = rig.base
-        self.has_odometry = bool(rig.base and rig.base.wheels)
+        self.has_odometry = rig.has_odometry
         self.has_pose = self.has_odometry or rig.has_fixes
         self.stats: dict[str, DeviceStats] = {stats.name: stats for stats in rig.stats()}  # as of `poll`
         self._limits = STANDSTILL
@@ -102,11 +100,7 @@ class SerialRobot:
         return time.monotonic() - self.plan.epoch
 
     def __enter__(self) -> Self:
-        child_orders, self._orders = os.pipe()
-        self._news, child_news = os.pipe()
-        self._process = module_process("upwind.hardware.io_process", stdin=child_orders, stdout=child_news)
-        os.close(child_orders)
-        os.close(child_news)
+        self._process, self._orders, self._news = piped_process("upwind.hardware.io_process")
         self._running = True
         try:
             self._await_start()
@@ -136,6 +130,12 @@ class SerialRobot:
         except (BlockingIOError, BrokenPipeError):  # the next `poll` deals with it
             return STOP
         return self._limits.apply(command)
+
+    def announce(self, finding: Finding) -> None:
+        """Pass the mission's state on to the devices that publish it."""
+        if self._running:
+            with suppress(BlockingIOError, BrokenPipeError):
+                os.write(self._orders, encode(finding))
 
     def close(self) -> None:
         """Stop the base and free the ports."""
@@ -199,7 +199,7 @@ class SerialRobot:
 def _check_it_can_drive(rig: Rig, robot: RobotSettings) -> None:
     if rig.base is None:
         raise InputError("base: there is none to drive; add one, or make this a dry run")
-    if not rig.has_fixes and rig.base.wheels is None:
+    if not rig.has_fixes and not rig.has_odometry:
         raise InputError("base: it has no odometry, so add a sensor with 'measures: pose'")
     if not rig.has_fixes and robot.start is None:
         raise InputError("robot.start: odometry needs the x, y and yaw at which the robot begins")

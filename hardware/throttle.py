@@ -7,6 +7,8 @@ from upwind.hardware.messages import Limits, Order
 
 GRACE_S = 0.3  # how late the next command may be
 REPEAT_S = 0.1  # a base with a timeout of its own must hear from a slow loop too
+STOP_REPEATS = 5  # a base's commands may have no checksum or acknowledgement
+STOP_SPACING_S = 0.02
 
 
 class Throttle:

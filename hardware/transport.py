@@ -16,6 +16,8 @@ import serial
 from serial.tools.list_ports import comports
 
 from upwind.controller.errors import InputError
+from upwind.hardware.ros.port import RosPort
+from upwind.hardware.ros.wire import SCHEME
 
 READ_PERIOD_S = 0.004  # bounds the error of an arrival time; USB adapters batch for longer
 READ_BYTES = 4096
@@ -36,10 +38,12 @@ class PortNews(NamedTuple):
     reason: str = ""
 
 
-def open_port(url: str, baud: int) -> serial.Serial:
+def open_port(url: str, baud: int) -> serial.Serial | RosPort:
     """Open for exclusive use, with reads that do not block. Raises `PortError`."""
     write_timeout = None if url.startswith("rfc2217://") else WRITE_TIMEOUT_S  # which refuses one
     try:
+        if url.startswith(SCHEME):
+            return RosPort(url)
         return serial.serial_for_url(url, baud, timeout=0, write_timeout=write_timeout, exclusive=True)
     except (*PORT_FAILURES, ValueError) as error:
         raise PortError(_explain(url, error)) from error
@@ -88,7 +92,7 @@ class Transport:
                 self._inbox.put(PortNews(self._url, "lost", reason=str(error)))
             self._closing.wait(RETRY_S)
 
-    def _serve(self, port: serial.Serial) -> None:
+    def _serve(self, port: serial.Serial | RosPort) -> None:
         self._writes.clear()  # they were meant for the connection before
         self._inbox.put(PortNews(self._url, "opened"))
         try:

@@ -11,7 +11,7 @@ SLOWEST_PERIOD_S = 1.0  # assumed until a period has been measured
 
 
 class Watchdog:
-    """Learns a stream's period. It never barks at one that has not begun."""
+    """Learns a stream's period. It barks at one that has not begun only after `expect_by`."""
 
     def __init__(self) -> None:
         self.deadline = math.inf
@@ -21,6 +21,13 @@ class Watchdog:
     @property
     def knows_period(self) -> bool:
         return bool(self._periods)
+
+    @property
+    def was_fed(self) -> bool:
+        return self._fed_at is not None
+
+    def expect_by(self, t: float) -> None:
+        self.deadline = min(self.deadline, t)
 
     def feed(self, t: float) -> None:
         if self._fed_at is not None and t > self._fed_at:

@@ -49,7 +49,6 @@ class Create2(PacketDriver, BaseDriver):
         self._heard_at = 0.0
         self._safe_mode: int | None = None  # what this robot calls it, once it has got there
         self._bumped = False
-        self._fault = ""
 
     def opening(self, t: float) -> bytes:
         self._heard_at, self._safe_mode = t, None
@@ -90,9 +89,8 @@ class Create2(PacketDriver, BaseDriver):
             if bumped and not self._bumped:
                 readings.append(Event(t, "bump", self.name))
             fault = self._why_it_cannot_drive(packets[BUMPS_AND_DROPS], packets[MODE])
-            if bool(fault) != bool(self._fault):
-                readings.append(Event(t, "fault" if fault else "fault_cleared", self.name, fault))
-            self._bumped, self._fault = bumped, fault
+            readings += self.set_fault(t, fault)
+            self._bumped = bumped
         return readings
 
     def _why_it_cannot_drive(self, switches: int, mode: int) -> str:

@@ -35,7 +35,7 @@ def driver():
 
     def make(role, name, between_lines=True, **options):
         registry = BASES if role == "base" else DRIVERS[role]
-        made = registry.load(name)(role, registry.settings(Named(name=name, port="loop://", **options)))
+        made = registry.load(name)(role, registry.settings(Named(name=name, **{"port": "loop://"} | options)))
         made.opening(0.0)
         if between_lines and made.settings.framing() != "binary":
             made.feed(b"\n", 0.0)

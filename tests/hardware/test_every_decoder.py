@@ -7,6 +7,7 @@ from operator import xor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pymavlink.dialects.v20 import ardupilotmega
 
 from upwind.firmware_interface import DeviceLink
 from upwind.hardware.catalog import BASES, DRIVERS
@@ -24,6 +25,18 @@ def telemetry(n):
     return board.hello() + board.telemetry(20 * n, [412], 0, 0)
 
 
+def rover(n):
+    link = ardupilotmega.MAVLink(None, 1, 1)
+    messages = [
+        link.heartbeat_encode(10, 3, 129, 15, 4),
+        link.ekf_status_report_encode(31, 0, 0, 0, 0, 0),
+        link.global_position_int_encode(n, 520_000_000, 43_000_000, 0, 0, 0, 0, 0, 9000),
+    ]
+    return b"".join(message.pack(link) for message in messages)
+
+
+NODE = {"port": "ros2://upwind", "topic": "/topic"}
+
 # Each driver's settings, and its device's nth frame.
 DEVICES = {
     ("gas", "lines"): ({"column": 1}, lambda n: b"%d,412.5\r\n" % n),
@@ -38,6 +51,15 @@ DEVICES = {
     ("pose", "lines"): ({"x": "x", "y": "y"}, lambda n: b"x=1.5 y=-2\n"),
     ("pose", "nmea"): ({}, gga),
     ("base", "arduino_bridge"): (GEOMETRY, lambda n: b"OK\r\n1234 -56\r\n"),
+    ("pose", "mavlink"): ({}, rover),
+    ("base", "mavlink"): ({}, rover),
+    ("gas", "ros2"): (NODE, lambda n: b'["gas","Gas","gas",412.5]\n'),
+    ("wind", "ros2"): (
+        NODE | {"direction": "from", "frame": "sensor"},
+        lambda n: b'["wind","Wind","wind",1,0]\n',
+    ),
+    ("pose", "ros2"): (NODE, lambda n: b'["pose","Fix","pose",1,2,null,0.05]\n'),
+    ("base", "ros2"): (NODE, lambda n: b'["base","Reckoning",1,2,0.5]\n'),
     ("base", "create2"): ({}, lambda n: bytes.fromhex("13 06 2B 7F F8 2C 80 08 91")),
     ("base", "upwind"): (GEOMETRY, telemetry),
 }

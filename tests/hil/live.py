@@ -17,7 +17,9 @@ from upwind.emulation.settings import Fault
 from upwind.emulation.terminals import Terminals, port_links
 
 UPWIND = [sys.executable, "-m", "upwind"]
-ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [Path(__file__).parents[2], PLUGINS]))}
+ENVIRONMENT = os.environ | {
+    "PYTHONPATH": os.pathsep.join(map(str, [Path(__file__).parents[2], PLUGINS, *sys.path]))
+}
 PATIENCE_S = 90.0
 STOP_LIMIT_S = 0.5
 # What a busy machine may add, besides the longest time for which it held up the bench itself.
@@ -68,12 +70,15 @@ class Live:
         (path,) = self.folder.glob("*.mcap")
         return path
 
+    def step(self):
+        self.terminals.step()
+
     def until(self, happened):
         deadline = self.now + PATIENCE_S
         while not happened():
             before = self.now
             assert before < deadline, f"it never happened; the program said:\n{self.stderr}"
-            self.terminals.step()
+            self.step()
             if self.now - before > 0.02:
                 self._stalls.append((before, self.now))
 

@@ -26,7 +26,8 @@ def listen(robot: SerialRobot, config: Config, seconds: float) -> list[Finding]:
     events = only(Event, wake(robot))
     before = dict(robot.stats)
     samples = record(robot, seconds)
-    faults = _standing_faults([*events, *only(Event, samples)])
+    events += only(Event, samples)
+    faults = standing_faults(events)
     findings = []
     for name, stats in robot.stats.items():
         readings, rejected = stats.readings - before[name].readings, stats.rejected - before[name].rejected
@@ -35,16 +36,18 @@ def listen(robot: SerialRobot, config: Config, seconds: float) -> list[Finding]:
             "rate_hz": _rate(name, samples, readings / seconds),
             "rejected": rejected,
         }
-        problem = _silence(stats, readings, config) or faults.get(name)
+        problem = _silence(stats, readings, faults.get(name), config) or faults.get(name)
         others = {choice.name for choice in config.devices().values() if choice.options["port"] == stats.port}
         if not problem and len(others) == 1 and rejected > 1 + MOST_REJECTED * (readings + rejected):
             problem = f"{rejected} frames were rejected and {readings} read; the last: {stats.problem}"
         words, values = _values(name, config, samples) if readings else ("", {})
+        if name == BASE and (notes := [e.detail for e in events if (e.name, e.source) == ("note", BASE)]):
+            words += f"; {notes[-1]}"
         findings.append(Finding("listen", name, not problem, problem or words, figures | values))
     return findings
 
 
-def _standing_faults(events: list[Event]) -> dict[str, str]:
+def standing_faults(events: list[Event]) -> dict[str, str]:
     latest = {event.source: event for event in events if event.name in ("fault", "fault_cleared")}
     return {source: event.detail for source, event in latest.items() if event.name == "fault"}
 
@@ -55,16 +58,18 @@ def _rate(name: str, samples: list[Sample], counted: float) -> float:
     return (len(times) - 1) / (times[-1] - times[0]) if times and times[-1] > times[0] else counted
 
 
-def _silence(stats: DeviceStats, readings: int, config: Config) -> str | None:
+def _silence(stats: DeviceStats, readings: int, fault: str | None, config: Config) -> str | None:
     """Why a device gave no reading, if it gave none."""
     if stats.port_problem:
         return stats.port_problem
     if readings:
         return None
     driver = config.devices()[stats.name]
-    baud, last = driver.options["baud"], f" The last frame: {stats.problem}" if stats.problem else ""
+    baud, last = driver.options.get("baud"), f" The last frame: {stats.problem}" if stats.problem else ""
     if stats.readings:
         return f"it gave {stats.readings} readings and then no more.{last}"
+    if baud is None:  # a ROS topic
+        return fault or stats.problem or "its topic has a publisher, but no message arrives"
     if not stats.bytes_received:
         return f"no bytes arrive. Check its power, that Tx and Rx are crossed, and the baud ({baud})"
     if stats.good:

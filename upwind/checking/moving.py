@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from upwind.checking.finding import Finding
+from upwind.checking.listening import standing_faults
 from upwind.checking.recording import only, record
-from upwind.config import Config
+from upwind.config import Config, SensorConfig
 from upwind.controller.frames import rotate, wrap
 from upwind.controller.samples import STOP, Command, Event, Pose, Sample, Wind
 from upwind.hardware.driver import BASE
@@ -32,11 +33,22 @@ class Leg(NamedTuple):
     samples: list[Sample]  # those of the rest after it too
 
 
-def move(robot: SerialRobot, config: Config) -> list[Finding]:
-    """Forth and back along half a metre, then left and right on the spot. It ends at the first fault."""
+def vanes_of(config: Config) -> dict[str, SensorConfig]:
+    """The anemometers that feel the robot's motion, which one that gives the world's wind does not."""
+    frames = {name: driver.options.get("frame") for name, driver in config.drivers().items()}
+    return {name: config.sensors[name] for name in config.measuring("wind") if frames.get(name) != "world"}
+
+
+def move(robot: SerialRobot, config: Config, waiting: list[Sample]) -> list[Finding]:
+    """Forth and back along half a metre, then left and right on the spot. It ends at the first fault.
+
+    `waiting` holds the samples since the robot was entered.
+    """
+    for source, detail in standing_faults(only(Event, waiting)).items():
+        return [Finding("move", BASE, False, f"it cannot move: {source}: {detail}")]
     ahead = Command(min(SPEED, config.robot.max_speed), 0.0)
     left = Command(0.0, min(TURN_RATE, config.robot.max_turn_rate))
-    vanes = config.measuring("wind")
+    vanes = vanes_of(config)
     legs: list[Leg] = []
     for command in [*[ahead, Command(-ahead.v, 0.0)] * (ROUNDS if vanes else 1), left, Command(0.0, -left.w)]:
         began_t, samples = robot.now(), record(robot, LEG_S, command, until=lambda seen: bool(_trouble(seen)))

@@ -41,14 +41,14 @@ def check(config: Config, seconds: float, puff: bool, move: bool) -> Iterator[li
             yield [judge_puff(name, sensor.falls_with_gas, clean, puffed, puff_t)]
     if mover:
         with mover:
-            wake(mover)
+            waiting = wake(mover)
             warning = f"The robot will drive {moving.SPEED * moving.LEG_S:g} m forth and back, and turn."
             if sys.stdin.isatty():
                 termios.tcflush(sys.stdin, termios.TCIFLUSH)  # an Enter typed earlier must not start it
-                _await_enter(mover, f"{warning} Clear a metre round it, and press Enter.")
+                waiting += _await_enter(mover, f"{warning} Clear a metre round it, and press Enter.")
             else:
                 _say(warning)
-            findings = moving.move(mover, config)
+            findings = moving.move(mover, config, waiting)
         yield findings
 
 
@@ -56,7 +56,7 @@ def _mover(config: Config) -> SerialRobot:
     """The base and the anemometers. Fixes are left out where they would hide what the encoders say."""
     require_a_speed_limit(config)
     has_odometry = serial_robot(config, 0.0, dry_run=True).has_odometry
-    kept = config.measuring("wind") | ({} if has_odometry else config.measuring("pose"))
+    kept = moving.vanes_of(config) | ({} if has_odometry else config.measuring("pose"))
     placed = config.robot.model_copy(update={"start": (0.0, 0.0, 0.0)})
     part = config.model_copy(update={"sensors": kept, "robot": placed, "rate_hz": RATE_HZ})
     return serial_robot(part, time.monotonic())

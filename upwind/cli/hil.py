@@ -62,7 +62,7 @@ def _serve(stage: "Rehearsal", out: Path, as_json: bool) -> None:
 
     import yaml
 
-    from upwind.driving.operator import SIGNALS
+    from upwind.hardware.processes import ENDING_SIGNALS
     from upwind.logs.files import new_file
 
     path = new_file(out, "served", ".yaml")
@@ -74,7 +74,7 @@ def _serve(stage: "Rehearsal", out: Path, as_json: bool) -> None:
     lines += [f"Config: {path}", "Serving until Ctrl-C."]
     served = {"config": str(path), "ports": ports, "sources": [{"x": x, "y": y} for x, y in sources]}
     with suppress(KeyboardInterrupt):
-        for number in SIGNALS:
+        for number in ENDING_SIGNALS:
             signal.signal(number, signal.default_int_handler)
         print(json.dumps(served) if as_json else "\n".join(lines), flush=True)
         stage.wait()

@@ -1,7 +1,9 @@
 """From a config to the robot on its ports."""
 
+from upwind.api import Controller
 from upwind.config import Config
 from upwind.controller.errors import InputError
+from upwind.hardware.messages import Finding
 from upwind.hardware.robot import SerialRobot
 
 
@@ -21,6 +23,11 @@ def serial_robot(
             dry_run=dry_run,
             require_ports=require_ports,
         )
+
+
+def finding_of(controller: Controller) -> Finding:
+    goal = controller.way_home or controller.estimate
+    return Finding(controller.status, (float(goal.x), float(goal.y), float(goal.radius95)) if goal else None)
 
 
 def require_a_speed_limit(config: Config) -> None:

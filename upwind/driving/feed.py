@@ -10,9 +10,11 @@ from typing import Self
 
 from upwind.controller.loop import Tick, WallClock
 from upwind.controller.samples import Event, Gas
+from upwind.driving.devices import finding_of
 from upwind.driving.operator import Operator
 from upwind.driving.view import Snapshot
-from upwind.hardware.robot import SerialRobot, module_process
+from upwind.hardware.processes import module_process
+from upwind.hardware.robot import SerialRobot
 from upwind.mission import Mission
 
 PERIOD_S = 0.25
@@ -84,7 +86,7 @@ class ViewFeed:
             pose=(pose.x, pose.y, pose.yaw, pose.sigma) if pose else None,
             decided=tick.decided,
             sent=tick.sent,
-            estimate=controller.way_home[:3] if controller.way_home else controller.estimate,
+            estimate=finding_of(controller).estimate,
             timing=self._clock.timing,
             rejected={name: stats.rejected for name, stats in self._robot.stats.items() if stats.rejected},
             events=list(self._events),

@@ -12,10 +12,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from upwind.controller.samples import STOP, Command, Event, EventName
+from upwind.hardware.processes import ENDING_SIGNALS
 from upwind.hardware.robot import SerialRobot
 
 KEYS: dict[str, EventName] = {"\n": "resume", "\r": "resume", " ": "pause", "p": "pause", "q": "stop"}
-SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 KEYBOARD = 0  # standard input
 KEY_WAIT_S = 0.1
 
@@ -49,7 +49,7 @@ class Operator:
 
     @contextmanager
     def hearing_signals(self, has_keys: bool) -> Iterator[None]:
-        meanings: dict[signal.Signals, EventName] = dict.fromkeys(SIGNALS, "stop")
+        meanings: dict[signal.Signals, EventName] = dict.fromkeys(ENDING_SIGNALS, "stop")
         if has_keys:
             meanings[signal.SIGTSTP] = "pause"  # a suspended robot would set off again at `fg`
         with ExitStack() as restore:

@@ -13,7 +13,7 @@ from upwind.controller.frames import Placement
 from upwind.controller.interfaces import Sensor
 from upwind.controller.loop import WallClock
 from upwind.controller.samples import Event, Pose
-from upwind.driving.devices import check_drivable, serial_robot
+from upwind.driving.devices import check_drivable, finding_of, serial_robot
 from upwind.driving.feed import ViewFeed
 from upwind.driving.operator import KEYBOARD, Operator
 from upwind.driving.stalls import LOOP, Hung, Stalls
@@ -22,6 +22,8 @@ from upwind.logs.playback import Playback
 from upwind.mission import Mission, Watcher
 from upwind.result import Result, SimResult
 from upwind.trace import Truth
+
+ANNOUNCE_PERIOD_S = 0.5
 
 
 def drive(
@@ -73,9 +75,13 @@ def _run(
     sensors: list[Sensor] = [robot, operator, stalls]
     if config.robot.start and not robot.has_pose:
         sensors.append(_Standing(config.robot.start))
+    announce_t = 0.0
     try:
         with stalls:
             for tick in mission.ticks(sensors, operator, clock):
+                if tick.t >= announce_t or mission.controller.finished:
+                    announce_t = tick.t + ANNOUNCE_PERIOD_S
+                    robot.announce(finding_of(mission.controller))
                 if feed:
                     feed.show(tick)
     except Hung as hang:

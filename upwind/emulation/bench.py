@@ -11,6 +11,7 @@ from upwind.controller.interfaces import Sensor
 from upwind.controller.kernels import compile_kernels
 from upwind.controller.settings import SensorSettings
 from upwind.emulation import anemometers, bases, gas_meters
+from upwind.emulation.autopilot import Rover
 from upwind.emulation.cable import Cable
 from upwind.emulation.chassis import Chassis
 from upwind.emulation.device import Device, Probe
@@ -36,6 +37,8 @@ EMULATORS: dict[tuple[str, str], tuple[type[Device], float]] = {
     ("wind", "trisonica"): (anemometers.TriSonica, 5),
     ("pose", "lines"): (Sketch, 20),
     ("pose", "nmea"): (GpsReceiver, 1),
+    ("pose", "mavlink"): (Rover, 50),
+    (BASE, "mavlink"): (Rover, 100),
     (BASE, "arduino_bridge"): (bases.Bridge, 100),
     (BASE, "create2"): (bases.Create2, 100),
     (BASE, "upwind"): (bases.Firmware, 100),
@@ -104,7 +107,8 @@ class Bench:
             role = BASE if name == BASE else config.sensors[name].measures
             if (role, choice.name) not in EMULATORS:
                 place = BASE if name == BASE else f"sensors.{name}.driver"
-                raise InputError(f"{place}: '{choice.name}' is a plug-in, and there is no emulator for it")
+                what = "on the network" if choice.name == "ros2" else "a plug-in"
+                raise InputError(f"{place}: '{choice.name}' is {what}, and there is no emulator for it")
             kind, rate_hz = EMULATORS[role, choice.name]
             setup = (BASES if name == BASE else DRIVERS[role]).settings(choice)
             self.ports[name] = setup.port
@@ -119,6 +123,9 @@ class Bench:
                 noise = {"noise": setup.sigma} if (role, kind) == ("pose", Sketch) else {}
                 given = config.world.sensors.get(name, SensorModel()).model_dump(exclude_unset=True)
                 model = SensorModel.model_validate({"rate_hz": rate_hz} | noise | given)
+                if kind is Rover:  # a filter's error wanders, which the emulator sees to
+                    setup = setup.model_copy(update={"sigma": model.noise or setup.sigma})
+                    model = model.model_copy(update={"noise": None})
                 source = SIMULATED[role](name, config.sensors[name], model, self.world)
                 probes[name] = Probe(config.sensors[name], setup, source, model.rate_hz)
         return [self._box(port, kind, names, probes) for (port, kind), names in members.items()]
@@ -126,13 +133,17 @@ class Bench:
     def _box(self, port: str, kind: type[Device], names: list[str], probes: dict[str, Probe]) -> _Box:
         inside = {name: probes[name] for name in names if name != BASE}
         device = kind(inside, self.chassis if BASE in names else None)
-        if isinstance(device, GpsReceiver) and self._config.arena.origin:
-            device.origin, device.rng = self._config.arena.origin, Random(f"{self.world.seed} {names[0]} sky")
+        device.origin = self._config.arena.origin or device.origin
+        device.rng = Random(f"{self.world.seed} {names[0]} sky")
         for number, fault in enumerate(self.faults):
             if fault.kind == "bump" and fault.device in names and not (device.chassis and device.has_bumper):
                 raise InputError(f"hil.faults.{number}: '{fault.device}' has no bumper")
+            if fault.kind in ("disarm", "mode") and fault.device in names and not device.has_modes:
+                raise InputError(f"hil.faults.{number}: '{fault.device}' is not an autopilot")
         try:
             self.cables[port].from_device(device.boot(0.0), 0.0)
+        except InputError:
+            raise
         except ValueError as error:  # such as a channel name that the firmware cannot have
             raise InputError(f"sensors.{next(iter(inside))}.driver: {error}") from None
         return _Box(device, self.cables[port], names)
@@ -140,6 +151,7 @@ class Bench:
 
 def _step(box: _Box, heard: bytes, t: float, down: bool) -> bytes:
     device, was_running, box.running = box.device, box.running, not down
+    device.faults = box.cable.faults
     for probe in device.probes.values():
         probe.advance_to(t)
     if down:

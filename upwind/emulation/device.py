@@ -1,9 +1,11 @@
 """What an emulator is: the device's end of a protocol, without I/O. None of them uses a driver's code."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import xor
+from random import Random
 from typing import Any, ClassVar
 
 from upwind.controller.interfaces import Sensor
@@ -37,6 +39,11 @@ class Device(ABC):
 
     banner: ClassVar[bytes] = b""
     has_bumper: ClassVar[bool] = False
+    has_modes: ClassVar[bool] = False  # it can be disarmed, or switched to another mode
+    # Set by the bench:
+    origin = (0.0, 0.0)  # latitude and longitude of (0, 0), in degrees
+    rng: Random
+    faults: Collection[str] = ()  # the kinds in force on its cable
 
     def __init__(self, probes: dict[str, Probe], chassis: Chassis | None) -> None:
         self.probes = probes

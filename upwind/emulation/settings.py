@@ -8,7 +8,7 @@ from upwind.controller.schema import NonNegative, Positive, Settings
 
 
 class Fault(Settings):
-    kind: Literal["corruption", "silence", "unplug", "reboot", "latency", "bump"]
+    kind: Literal["corruption", "silence", "unplug", "reboot", "latency", "bump", "disarm", "mode"]
     device: str = "base"  # or a sensor's name
     at_s: NonNegative = 0.0
     counted_from: Literal["start", "first_move"] = "start"

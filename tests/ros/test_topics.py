@@ -1,0 +1,118 @@
+"""`drive` and `check` against a real rclpy node."""
+
+import math
+import os
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.hil.robots import CLEAN_AIR, EASY_SITE, NEAR_ENOUGH_M, NOSE, sensor, stop_after
+from upwind import replay
+
+GAS = sensor("gas", "ros2", settings={"kind": "pid"}, topic="/gas")
+WIND = sensor("wind", "ros2", topic="wind", direction="from", frame="sensor")
+MAPPED = sensor("pose", "ros2", topic="/map_pose")
+PILOT = [sys.executable, "-m", "tests.ros.pilot"]
+
+
+def child_of(pid):
+    """The latest process that this one has started."""
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return int(" ".join(path.read_text() for path in lists).split()[-1])
+
+
+def test_a_mission_over_topics_finds_the_source(ros_robot):
+    run = ros_robot({"nose": GAS, "vane": WIND}, **EASY_SITE, fault_limit_s=60).start()
+    status, result = run.finish()
+    assert (status, result["status"]) == (0, "found"), result
+    found = result["estimate"]["x"], result["estimate"]["y"]
+    print(f"found after {result['time_s']} s, {math.dist(found, (1.5, 2)):.2f} m off")
+    assert math.dist(found, (1.5, 2)) < NEAR_ENOUGH_M
+    run.until(lambda: run.statuses[-1] == "found" and not run.chassis.heard[-1].moving)
+    run.wait(0.2)
+    published = run.estimates[-1]
+    assert (published.pose.pose.position.x, published.pose.pose.position.y) == pytest.approx(found, abs=1e-3)
+    assert 2.448 * math.sqrt(published.pose.covariance[7]) == pytest.approx(
+        result["estimate"]["radius95"], 0.01
+    )
+    assert published.header.frame_id == "arena"
+    assert not run.bench.referee.collided
+    assert replay(run.log).commands_match
+
+
+def test_the_base_is_stopped_whatever_fails(ros_robot):
+    run = ros_robot({"nose": GAS, "vane": WIND}, stamped=True, world=CLEAN_AIR).start(program=PILOT)
+    run.until_moving()
+
+    def stopped_by(cause, *arguments):
+        run.until_moving()
+        cause_t = run.now
+        cause(*arguments)
+        stop_t = run.assert_stops_in_time(cause_t)
+        run.wait(0.3)
+        assert not run.chassis.heard[-1].moving
+        return stop_t
+
+    controller, io_process = run.process.pid, child_of(run.process.pid)
+    for hung in (controller, io_process):
+        try:
+            stopped_by(os.kill, hung, signal.SIGSTOP)
+        finally:
+            os.kill(hung, signal.SIGCONT)
+        if hung == controller:
+            stopped_by(run.muted.add, "odom")
+            run.muted.clear()
+            stopped_by(os.kill, child_of(io_process), signal.SIGTERM)
+    run.process.kill()
+    for killed in ([], [child_of]):  # the controller alone, and with the I/O process
+        run.process.wait()
+        run.wait(0.5)
+        run.start(program=PILOT).until_moving()
+        victims = [run.process.pid, *(find(run.process.pid) for find in killed)]
+        run.assert_still_since(
+            stopped_by(lambda pids: [os.kill(pid, signal.SIGKILL) for pid in pids], victims)
+        )
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "hung"])
+def test_a_node_that_fails_as_the_run_ends_is_replaced_to_stop_the_base(ros_robot, how):
+    run = ros_robot({"nose": GAS, "vane": WIND}, world=CLEAN_AIR).start(program=PILOT)
+    failed_t = run.until_moving()
+    os.kill(child_of(child_of(run.process.pid)), how)
+    run.process.kill()
+    run.until(lambda: stop_after(run.chassis, failed_t))
+    print(f"zero after {stop_after(run.chassis, failed_t) - failed_t:.2f} s")
+    run.assert_still_since(stop_after(run.chassis, failed_t))
+
+
+def test_check_names_what_is_wrong_beside_a_serial_sensor(ros_robot):
+    sensors = {
+        "nose": NOSE,
+        "vane": WIND,
+        "slam": MAPPED,
+        "misspelt": sensor("gas", "ros2", topic="/gaz"),
+        "mistyped": sensor("gas", "ros2", topic="/odom"),
+    }
+    run = ros_robot(sensors, world=CLEAN_AIR).start("check", "--seconds", "2", "--set", "base.stamped=true")
+    status, report = run.finish()
+    found = {finding["device"]: finding for finding in report["findings"]}
+    assert (status, {name for name in found if found[name]["ok"]}) == (1, {"nose", "vane", "slam"}), report
+    assert found["slam"]["words"] == "x 3.50 m, y 2.00 m, facing 180 deg"
+    assert found["vane"]["figures"]["u"] < -0.3  # the robot faces the wind
+    assert found["misspelt"]["words"] == "nothing publishes /gaz; topics of a fitting type: /gas"
+    assert "nav_msgs/msg/Odometry holds no gas" in found["mistyped"]["words"]
+    assert "/cmd_vel is read as geometry_msgs/msg/Twist, not" in found["base"]["words"]
+    assert not run.chassis.heard
+
+
+def test_a_dry_run_publishes_its_estimate_and_no_velocity(ros_robot):
+    run = ros_robot({"nose": GAS, "vane": WIND, "slam": MAPPED}, world=CLEAN_AIR).start("drive", "--dry-run")
+    run.until(lambda: run.statuses.count("searching") > 1)
+    assert run.estimates[-1].header.frame_id == "map"
+    assert not run.node.count_publishers("/cmd_vel")
+    run.process.send_signal(signal.SIGINT)
+    status, result = run.finish()
+    assert (status, result["reason"]) == (0, "stopped by the operator")
+    assert not run.chassis.heard
