@@ -8,10 +8,11 @@ policy: {name: infotaxis}
 sensors:
   nose:
     measures: gas
-    kind: pid
-    warmup_s: 10
+    kind: mox
+    warmup_s: 60
     mount: [0.1, 0, 0]
-    driver: {name: ros2, topic: /PID/Sensor_reading}
+    falls_with_gas: true           # it is published as a resistance
+    driver: {name: ros2, topic: /MOX/Sensor_reading}
   vane:
     measures: wind
     # The message does not say what its direction means, so check these two against your producer.

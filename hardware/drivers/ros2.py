@@ -72,7 +72,7 @@ class _Ros(LineDriver):
             raise Rejected("a damaged line from the ROS node") from error
         if kind != "trouble":
             raise Rejected(words)
-        self.problem = words or self.problem
+        self.problem = words
         # A sensor's own name is the source of its watchdog's faults.
         return self.set_fault(t, words, BASE if self.name == BASE else self.settings.topic)
 

@@ -44,7 +44,10 @@ def test_text_that_names_itself_can_share_the_port_of_a_bridge():
     ("config", "message"),
     [
         ({"nose": {"name": "line"}}, "sensors.nose.driver: unknown gas driver 'line'; did you mean 'lines'"),
-        ({"vane": {"name": "mhz19"}}, "unknown wind driver 'mhz19'; choose from nmea, ros2, trisonica, windsonic"),
+        (
+            {"vane": {"name": "mhz19"}},
+            "unknown wind driver 'mhz19'; choose from nmea, ros2, trisonica, windsonic",
+        ),
         ({"nose": {"name": "lines"}}, "sensors.nose.driver.port: 'lines' needs it"),
         ({"nose": {"name": "lines", "colum": 1}}, "driver.colum: unknown key; did you mean 'column'"),
         ({"nose": {"name": "lines", "port": "p", "column": -1}}, "driver.column: should be a column's"),

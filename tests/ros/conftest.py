@@ -16,7 +16,7 @@ import pytest
 from tests.hil.robots import PLUGINS
 
 ROOT = Path(__file__).parents[2]
-INSIDE = "UPWIND_ROS_TEST_NETWORK"
+OUTER_NETWORK = "UPWIND_OUTER_NETWORK"
 ISOLATED = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
@@ -32,17 +32,28 @@ def ros_python():
 
 
 def pytest_pyfunc_call(pyfuncitem):
-    if INSIDE in os.environ:
+    network = str(Path("/proc/self/ns/net").stat().st_ino) if sys.platform == "linux" else ""
+    if os.environ.get(OUTER_NETWORK, network) != network:
         return None
     environment = {
         key: value for key, value in os.environ.items() if not key.startswith(("ROS_", "PYTEST_"))
     } | {
-        INSIDE: "1",
+        OUTER_NETWORK: network,
         "PYTHONPATH": os.pathsep.join(map(str, [ROOT, *sys.path])),
         "FASTDDS_BUILTIN_TRANSPORTS": "UDPv4",  # shared memory would cross between the networks
     }
     folder = pyfuncitem.funcargs["tmp_path"] / "inside"
-    test = ["-m", "pytest", "-qs", "-p", "no:cacheprovider", "--basetemp", folder, pyfuncitem.nodeid]
+    test = [
+        "-m",
+        "pytest",
+        "-qs",
+        "--disable-warnings",
+        "-p",
+        "no:cacheprovider",
+        "--basetemp",
+        folder,
+        pyfuncitem.nodeid,
+    ]
     run = subprocess.run(
         [*ISOLATED, ros_python(), *test],
         cwd=ROOT,

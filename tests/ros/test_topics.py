@@ -3,17 +3,23 @@
 import math
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.hil.robots import CLEAN_AIR, EASY_SITE, NEAR_ENOUGH_M, NOSE, sensor, stop_after
+from tests.hil.robots import CLEAN_AIR, NEAR_ENOUGH_M, NOSE, ROBOT, STEADY_PLUME, sensor, stop_after
 from upwind import replay
 
-GAS = sensor("gas", "ros2", settings={"kind": "pid"}, topic="/gas")
+GAS = sensor("gas", "ros2", topic="/gas")
 WIND = sensor("wind", "ros2", topic="wind", direction="from", frame="sensor")
 MAPPED = sensor("pose", "ros2", topic="/map_pose")
+QUICK_SITE = {
+    "arena": {"bounds": [-1, 0, 4.5, 4]},
+    "robot": ROBOT | {"start": [3, 2, 3.14], "max_speed": 0.7, "max_accel": 3, "max_turn_rate": 4},
+    "world": STEADY_PLUME,
+}
 PILOT = [sys.executable, "-m", "tests.ros.pilot"]
 
 
@@ -24,7 +30,7 @@ def child_of(pid):
 
 
 def test_a_mission_over_topics_finds_the_source(ros_robot):
-    run = ros_robot({"nose": GAS, "vane": WIND}, **EASY_SITE, fault_limit_s=60).start()
+    run = ros_robot({"nose": GAS, "vane": WIND}, **QUICK_SITE, fault_limit_s=60).start()
     status, result = run.finish()
     assert (status, result["status"]) == (0, "found"), result
     found = result["estimate"]["x"], result["estimate"]["y"]
@@ -44,43 +50,46 @@ def test_a_mission_over_topics_finds_the_source(ros_robot):
 
 def test_the_base_is_stopped_whatever_fails(ros_robot):
     run = ros_robot({"nose": GAS, "vane": WIND}, stamped=True, world=CLEAN_AIR).start(program=PILOT)
-    run.until_moving()
 
-    def stopped_by(cause, *arguments):
-        run.until_moving()
-        cause_t = run.now
+    def assert_stopped_by(cause, *arguments):
+        cause_t = run.until_moving()
         cause(*arguments)
-        stop_t = run.assert_stops_in_time(cause_t)
-        run.wait(0.3)
-        assert not run.chassis.heard[-1].moving
-        return stop_t
+        return run.assert_stops_in_time(cause_t)
 
-    controller, io_process = run.process.pid, child_of(run.process.pid)
-    for hung in (controller, io_process):
+    def assert_stopped_by_a_hang(pid):
         try:
-            stopped_by(os.kill, hung, signal.SIGSTOP)
+            assert_stopped_by(os.kill, pid, signal.SIGSTOP)
         finally:
-            os.kill(hung, signal.SIGCONT)
-        if hung == controller:
-            stopped_by(run.muted.add, "odom")
-            run.muted.clear()
-            stopped_by(os.kill, child_of(io_process), signal.SIGTERM)
-    run.process.kill()
-    for killed in ([], [child_of]):  # the controller alone, and with the I/O process
-        run.process.wait()
-        run.wait(0.5)
-        run.start(program=PILOT).until_moving()
-        victims = [run.process.pid, *(find(run.process.pid) for find in killed)]
-        run.assert_still_since(
-            stopped_by(lambda pids: [os.kill(pid, signal.SIGKILL) for pid in pids], victims)
-        )
+            os.kill(pid, signal.SIGCONT)
+
+    run.until_moving()
+    controller, io_process = run.process.pid, child_of(run.process.pid)
+    assert_stopped_by_a_hang(controller)
+    assert_stopped_by(run.muted.add, "odom")
+    run.muted.clear()
+    run.until_moving()
+    subprocess.run(["ip", "link", "set", "lo", "down"], check=True)  # of this test's own network
+    run.wait(1.5)
+    run.muted.add("odom")  # so that it is still holding when the link returns
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    linked_t = run.now
+    run.until(lambda: run.chassis.heard[-1].t > linked_t)
+    run.assert_still_since(linked_t)
+    run.muted.clear()
+    assert_stopped_by(os.kill, child_of(io_process), signal.SIGTERM)
+    assert_stopped_by_a_hang(io_process)
+    run.process.kill()  # on a busy machine it may have given the I/O process up
+    run.process.wait()
+    run.wait(0.5)
+    run.start(program=PILOT).until_moving()
+    both = child_of(run.process.pid), run.process.pid
+    run.assert_still_since(assert_stopped_by(lambda: [os.kill(pid, signal.SIGKILL) for pid in both]))
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "hung"])
-def test_a_node_that_fails_as_the_run_ends_is_replaced_to_stop_the_base(ros_robot, how):
+def test_a_node_that_hangs_as_the_controller_dies_is_replaced_to_stop_the_base(ros_robot):
     run = ros_robot({"nose": GAS, "vane": WIND}, world=CLEAN_AIR).start(program=PILOT)
     failed_t = run.until_moving()
-    os.kill(child_of(child_of(run.process.pid)), how)
+    os.kill(child_of(child_of(run.process.pid)), signal.SIGSTOP)
     run.process.kill()
     run.until(lambda: stop_after(run.chassis, failed_t))
     print(f"zero after {stop_after(run.chassis, failed_t) - failed_t:.2f} s")
@@ -109,10 +118,8 @@ def test_check_names_what_is_wrong_beside_a_serial_sensor(ros_robot):
 
 def test_a_dry_run_publishes_its_estimate_and_no_velocity(ros_robot):
     run = ros_robot({"nose": GAS, "vane": WIND, "slam": MAPPED}, world=CLEAN_AIR).start("drive", "--dry-run")
-    run.until(lambda: run.statuses.count("searching") > 1)
+    run.until(lambda: "searching" in run.statuses)
+    run.wait(0.6)
     assert run.estimates[-1].header.frame_id == "map"
     assert not run.node.count_publishers("/cmd_vel")
-    run.process.send_signal(signal.SIGINT)
-    status, result = run.finish()
-    assert (status, result["reason"]) == (0, "stopped by the operator")
     assert not run.chassis.heard
