@@ -109,6 +109,7 @@ class BaseDriver(Driver):
 
     wheels: Wheels | None = None  # set by a base that gives `Encoders`
     reckons = False  # set by a base that gives `Reckoning`
+    must_answer: ClassVar[bool] = False  # true if it moves only once heard, though no pose may come from it
     command_period_s: ClassVar[float] = 0.02  # faster commands would queue on the wire ahead of a stop
 
     @abstractmethod

@@ -22,7 +22,7 @@ BASE_LINK = "base link"  # the source of a silent base's fault; its driver's own
 CRAWL_SPEED = 0.15  # m/s; while the heading is unknown the fence cannot tell which way is out
 WATCHFUL_RATE_HZ = 5.0  # a slower loop would notice a silent gas or wind sensor too late
 RECKONING_PERIOD_S = 0.05  # of poses from a base without odometry
-FIRST_ANSWER_S = 10.0  # from a base whose absence no missing pose would show
+FIRST_ANSWER_S = 10.0
 
 
 @dataclass
@@ -110,7 +110,7 @@ class Rig:
             self._send(driver, driver.opening(t))
             if driver is self.base:
                 self.stop()
-                if not self.has_odometry:
+                if self.base.must_answer:
                     self._watchdogs[BASE_LINK].expect_by(t + FIRST_ANSWER_S)
         if url in self._faults:
             self._report(Event(t, "fault_cleared", url))

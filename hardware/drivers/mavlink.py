@@ -172,6 +172,7 @@ class MavlinkPose(_Autopilot):
 
 class MavlinkBase(_Autopilot, BaseDriver):
     Settings = _LinkSettings
+    must_answer = True
     command_period_s = 0.05  # 65 bytes each
 
     def __init__(self, name: str, settings: _LinkSettings) -> None:

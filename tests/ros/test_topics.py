@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -78,7 +79,11 @@ def test_the_base_is_stopped_whatever_fails(ros_robot):
     run.muted.clear()
     assert_stopped_by(os.kill, child_of(io_process), signal.SIGTERM)
     assert_stopped_by_a_hang(io_process)
-    run.process.kill()  # on a busy machine it may have given the I/O process up
+    with suppress(ProcessLookupError):  # on a busy machine the controller may have given it up already
+        os.kill(io_process, signal.SIGKILL)
+    run.until(lambda: "the base was told to stop" in run.stderr)
+    assert not run.chassis.heard[-1].moving
+    run.process.kill()
     run.process.wait()
     run.wait(0.5)
     run.start(program=PILOT).until_moving()
