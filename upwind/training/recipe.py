@@ -12,6 +12,7 @@ from upwind.controller.neural.weights import Design
 from upwind.controller.schema import NonNegative, Number, Positive, Settings
 from upwind.named_files import SHIPPED, find_file, folder_of
 from upwind.sim.settings import Range, Share
+from upwind.sim.tasks import fly
 from upwind.sim.tasks.weather import CONDITIONS, Condition
 from upwind.yaml_file import read_yaml
 
