@@ -1,9 +1,9 @@
 """Run upwind from this checkout with nothing but Python 3.11+. It sets up `.venv` when needed.
 
-python3 run.py sim          any upwind command
-python3 run.py test         the tests; further arguments go to pytest
-python3 run.py lint         ruff, mypy and import-linter
-python3 run.py ros-wheels   install the ROS 2 builds without which the ROS tests are skipped
+python3 run.py sim     any upwind command
+python3 run.py test    the tests; further arguments go to pytest
+python3 run.py lint    ruff, mypy and import-linter
+python3 run.py dev     install torch and ROS 2, which are large, and without which their tests are skipped
 """
 
 import hashlib
@@ -47,7 +47,8 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["lint"]:
         install(".[lint]")
         return max(subprocess.call([TOOLS / tool, *options], cwd=ROOT) for tool, *options in LINTERS)
-    if arguments == ["ros-wheels"]:
+    if arguments == ["dev"]:
+        install(".[dev]")
         install_ros_wheels()
         return 0
     install(".")

@@ -24,7 +24,7 @@ ISOLATED = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"
 def ros_python():
     python = Path(os.environ.get("UPWIND_ROS_PYTHON", ROOT / ".venv" / "ros" / "bin" / "python"))
     if not (python.exists() or find_spec("rclpy")):
-        pytest.skip("no rclpy: run `python3 run.py ros-wheels`, or source a ROS 2 install")
+        pytest.skip("no rclpy: run `python3 run.py dev`, or source a ROS 2 install")
     trial = subprocess.run(["env", *ISOLATED, "true"], capture_output=True, text=True)
     if trial.returncode:
         pytest.skip(f"no private network can be made: {trial.stderr.strip()}")
