@@ -14,7 +14,7 @@ from upwind.controller.errors import InputError, suggest
 from upwind.controller.kernels import compile_kernels
 from upwind.controller.neural.weights import ACTIONS
 from upwind.sim.tasks import fly
-from upwind.sim.tasks.base import ARRIVED, CUT_SHORT, RUNNING, Task
+from upwind.sim.tasks.base import ARRIVED, RUNNING, TOO_LATE, Task
 from upwind.sim.tasks.weather import CONDITIONS, Condition
 
 MAX_AGENTS = 16_384
@@ -78,8 +78,8 @@ class SingleEnv(gymnasium.Env[Array, Array]):
         return (
             task.observations[0].copy(),
             float(task.rewards[0]),
-            RUNNING < outcome < CUT_SHORT,
-            outcome == CUT_SHORT,
+            RUNNING < outcome < TOO_LATE,
+            outcome >= TOO_LATE,
             info,
         )
 
@@ -112,7 +112,7 @@ class ManyEnv(VectorEnv[Array, Array, Array]):
         ended = np.flatnonzero(task.outcomes)
         task.step(_actions(actions, self.num_envs))
         task.restart(ended)
-        over, cut = task.outcomes != RUNNING, task.outcomes == CUT_SHORT
+        over, cut = task.outcomes != RUNNING, task.outcomes >= TOO_LATE
         info = {"is_success": task.outcomes == ARRIVED, "_is_success": over}
         return task.observations.copy(), task.rewards.astype(float), over & ~cut, cut, info
 

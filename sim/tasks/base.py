@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from upwind.controller.kernels import Matrix32
 
-RUNNING, ARRIVED, STRAYED, CUT_SHORT = range(4)
+# Being too late is a failure, while an episode that is cut short might have gone on to succeed.
+RUNNING, ARRIVED, STRAYED, TOO_LATE, CUT_SHORT = range(5)
 
 
 class Task(ABC):

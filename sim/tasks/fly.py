@@ -24,10 +24,11 @@ from upwind.controller.kernels import (
 from upwind.sim.puffs import odour
 from upwind.sim.randomness import new_counter, uniform
 from upwind.sim.tasks import weather
-from upwind.sim.tasks.base import ARRIVED, CUT_SHORT, RUNNING, STRAYED, Task
+from upwind.sim.tasks.base import ARRIVED, RUNNING, STRAYED, TOO_LATE, Task
 from upwind.sim.tasks.weather import Condition, age, earliest_start, edges_at, grow, strayed_by
 
 INPUTS = ("wind_forward", "wind_left", "log_odour")
+HINTS = 1  # the time, which decides what an episode is still worth
 STEP_S, STEPS = 0.04, 299
 MAX_SPEED, MAX_TURN_RATE = 2.0, 3.125 * math.pi  # m/s through the air; rad/s
 HOME_M, STRAY_M = 0.2, 2.0
@@ -56,7 +57,7 @@ class FlyTask(Task):
         farthest: float = FARTHEST_START,
         off_odour_penalty: float = OFF_ODOUR_PENALTY,
     ) -> None:
-        super().__init__(agents, len(INPUTS), 0)
+        super().__init__(agents, len(INPUTS), HINTS)
         self.rules = new_record(_RULES, farthest=farthest, off_odour_penalty=off_odour_penalty)
         self.agents = np.zeros(agents, AGENT)
         # Room for a plume each; the memory of those that are never used is never touched.
@@ -69,10 +70,12 @@ class FlyTask(Task):
 
     def restart(self, which: NDArray[np.int64]) -> None:
         _restart(*self._state, *self._results, self._conditions, which)
+        self.hints[which] = -1
 
     def step(self, actions: Matrix32) -> None:
         """The actions are speed, from none to full, and turn, from right to left."""
         _step(*self._state, *self._results, actions)
+        self.hints += 2 / STEPS
 
     def inputs(self) -> Matrix32:
         """Odour spans four decades, so it is taken as a logarithm: 0 for none, and from 1 at the faintest."""
@@ -196,6 +199,6 @@ def _step(
             outcomes[index] = STRAYED
             reward -= (5 * distance + stray) * (2.0 if agent.x < 0 else 1.0)
         elif agent.steps >= STEPS:
-            outcomes[index] = CUT_SHORT
+            outcomes[index] = TOO_LATE
         plume.agents -= outcomes[index] != RUNNING
         rewards[index] = reward

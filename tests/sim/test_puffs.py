@@ -9,7 +9,7 @@ from upwind import InputError, load_config, simulate
 from upwind.controller.kernels import new_record
 from upwind.sim.puffs import PUFF_STATE, blow_one, odour_of_one
 from upwind.sim.randomness import new_counter
-from upwind.sim.tasks.base import ARRIVED, CUT_SHORT, RUNNING, STRAYED
+from upwind.sim.tasks.base import ARRIVED, RUNNING, STRAYED, TOO_LATE
 from upwind.sim.tasks.fly import FlyTask, FlyTrials
 
 
@@ -122,7 +122,7 @@ def test_episodes_end_at_home_astray_or_after_299_steps():
         act(trials, -0.5, 0)  # it hovers
     assert trials.outcomes[2] == RUNNING
     act(trials, -0.5, 0)
-    assert trials.outcomes[2] == CUT_SHORT
+    assert trials.outcomes[2] == TOO_LATE
 
 
 def test_the_240_trials_start_where_the_paper_says():

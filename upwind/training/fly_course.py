@@ -25,7 +25,7 @@ def fly_success(weights: Weights, condition: Condition, seeds: Sequence[Sequence
 
 
 class FlyCourse(Course):
-    inputs, hints, rate_hz = fly.INPUTS, 0, 1 / fly.STEP_S
+    inputs, hints, rate_hz = fly.INPUTS, fly.HINTS, 1 / fly.STEP_S
     limits = Limits(max_speed=fly.MAX_SPEED, max_turn_rate=fly.MAX_TURN_RATE)
 
     def task(self, agents: int, seed: Sequence[int]) -> Task:
