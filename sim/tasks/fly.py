@@ -35,14 +35,23 @@ HOME_M, STRAY_M = 0.2, 2.0
 FAINTEST = 1e-4
 OFF_ODOUR_PENALTY = 5 / 30
 NEAREST_START, FARTHEST_START, BESIDE_PLUME = 1.0, 8.5, 0.5  # m
-AGENTS_A_PLUME, ADMITTING_S = 32, 1.0
+ADMITTING_S = 1.0  # for which a new plume takes agents
 
 AGENT = np.dtype(
     [*[(name, "f8") for name in ("x", "y", "yaw", "speed", "gain")], ("plume", "i8"), ("steps", "i8")]
 )
 Agents = Annotated[Any, AGENT, 1]
 Plumes = Annotated[Any, weather.WEATHER, 1]
-_RULES = np.dtype([("farthest", "f8"), ("off_odour_penalty", "f8"), ("newest", "i8"), ("used", "i8")])
+_RULES = np.dtype(
+    [
+        ("nearest", "f8"),
+        ("farthest", "f8"),
+        ("sharing", "i8"),
+        ("off_odour_penalty", "f8"),
+        ("newest", "i8"),
+        ("used", "i8"),
+    ]
+)
 Rules = Annotated[Any, _RULES, 0]
 
 
@@ -56,9 +65,16 @@ class FlyTask(Task):
         conditions: Sequence[Condition] = ("constant",),
         farthest: float = FARTHEST_START,
         off_odour_penalty: float = OFF_ODOUR_PENALTY,
+        sharing: int = 32,  # agents on a plume
     ) -> None:
         super().__init__(agents, len(INPUTS), HINTS)
-        self.rules = new_record(_RULES, farthest=farthest, off_odour_penalty=off_odour_penalty)
+        self.rules = new_record(
+            _RULES,
+            nearest=NEAREST_START,
+            sharing=sharing,
+            farthest=farthest,
+            off_odour_penalty=off_odour_penalty,
+        )
         self.agents = np.zeros(agents, AGENT)
         # Room for a plume each; the memory of those that are never used is never touched.
         self.plumes = np.zeros(agents, weather.WEATHER)
@@ -138,7 +154,7 @@ def _restart(
         agent = agents[index]
         plumes[agent.plume].agents -= outcomes[index] == RUNNING
         plume = plumes[rules.newest]
-        if not plume.agents or plume.admitted >= AGENTS_A_PLUME or plume.t > plume.opened_t + ADMITTING_S:
+        if not plume.agents or plume.admitted >= rules.sharing or plume.t > plume.opened_t + ADMITTING_S:
             rules.newest = 0
             while plumes[rules.newest].agents:
                 rules.newest += 1
@@ -151,7 +167,7 @@ def _restart(
         plume.agents += 1
         plume.admitted += 1
         agent.plume, agent.steps, agent.speed = rules.newest, 0, 0.0
-        agent.x = NEAREST_START + uniform(counter) * (rules.farthest - NEAREST_START)
+        agent.x = rules.nearest + uniform(counter) * (rules.farthest - rules.nearest)
         low, high = edges_at(plume, agent.x)
         agent.y = low - BESIDE_PLUME + uniform(counter) * (high - low + 2 * BESIDE_PLUME)
         agent.yaw, agent.gain = math.tau * uniform(counter), 0.5 + uniform(counter)

@@ -12,6 +12,7 @@ from upwind.sim.tasks.weather import Condition
 from upwind.training.course import TESTING, Course, play_out
 
 TEST_PLUMES = 30
+SHARING = 8  # agents on a plume. The few hard plumes teach most, so a batch should hold many
 JUDGED: tuple[Condition, ...] = ("constant", "sparse", "switch-once", "switch-many")
 
 
@@ -30,13 +31,14 @@ class FlyCourse(Course):
 
     def task(self, agents: int, seed: Sequence[int]) -> Task:
         settings = self.recipe.fly
-        return fly.FlyTask(agents, seed, settings.conditions, off_odour_penalty=settings.off_odour_penalty)
+        return fly.FlyTask(
+            agents, seed, settings.conditions, off_odour_penalty=settings.off_odour_penalty, sharing=SHARING
+        )
 
     def advance(self, task: Task, progress: float) -> None:
         assert isinstance(task, fly.FlyTask)
-        settings = self.recipe.fly
-        share = min(progress / settings.curriculum, 1.0) if settings.curriculum else 1.0
-        task.rules["farthest"] = settings.first_start + share * (fly.FARTHEST_START - settings.first_start)
+        shares, *starts = zip(*sorted(self.recipe.fly.curriculum), strict=True)
+        task.rules["nearest"], task.rules["farthest"] = (np.interp(progress, shares, each) for each in starts)
 
     def judge(self, weights: Weights, purpose: int) -> tuple[float, dict[str, float]]:
         plumes = TEST_PLUMES if purpose == TESTING else math.ceil(self.recipe.validation_episodes / 960)

@@ -12,11 +12,12 @@ from upwind.controller.neural.weights import Design
 from upwind.controller.schema import NonNegative, Number, Positive, Settings
 from upwind.named_files import SHIPPED, find_file, folder_of
 from upwind.sim.settings import Range, Share
-from upwind.sim.tasks import fly
 from upwind.sim.tasks.weather import CONDITIONS, Condition
 from upwind.yaml_file import read_yaml
 
 MAX_ROLLOUT = 20_000_000  # steps times units, which is about 2 GB for a GRU
+
+Start = Annotated[Number, Field(ge=0.5, le=9)]
 
 
 class PpoSettings(Settings):
@@ -36,8 +37,12 @@ class PpoSettings(Settings):
 
 class FlySettings(Settings):
     conditions: Annotated[list[Condition], Field(min_length=1, max_length=100)] = list(CONDITIONS)
-    first_start: Annotated[Number, Field(ge=fly.NEAREST_START, le=fly.FARTHEST_START)] = 2.0  # m at most,
-    curriculum: Share = 0.3  # growing to the whole plume over this share of the training
+    # Rows of a share of the training, and the nearest and farthest start by then, in metres along x.
+    curriculum: Annotated[list[tuple[Share, Start, Start]], Field(min_length=1, max_length=100)] = [
+        (0.0, 1.0, 2.0),
+        (0.15, 1.0, 8.5),
+        (0.4, 4.0, 8.5),
+    ]
     off_odour_penalty: NonNegative = 0.0  # a step; the paper's 5/30 discourages casting
 
 
