@@ -50,6 +50,7 @@ class Belief:
         self._unsmelt = np.ones_like(self._mass)
         self._log_unsmelt = np.zeros_like(self._log_weights[:1])
 
+        self._stated_bias: float | None = None
         self.since_whiff_s = math.inf
         self._noses = noses
         self._false_alarms: defaultdict[str, FalseAlarms] = defaultdict(FalseAlarms)
@@ -95,6 +96,11 @@ class Belief:
         self._log_weights[:, near] -= DOUBT
         self._mass[near] *= math.exp(-DOUBT)
         self._log_total = math.log(self._mass.sum(dtype=float))
+
+    def replace(self, chances: Vector, leak_log_odds: float, bias: float) -> None:
+        """Take over what another model has found. `bias` is that model's own error, in metres."""
+        self._mass[:], self._log_total = chances, 0.0
+        self._leak_log_odds, self._stated_bias = leak_log_odds, bias
 
     def update(self, seen: Observation, airflow: Airflow) -> None:
         x, y = seen.x - self.origin[0], seen.y - self.origin[1]
@@ -144,6 +150,7 @@ class Belief:
         bias = (MODEL_BLURS if airflow.measured else STATED_WIND_BLURS) * self.model.blur
         if not airflow.has_direction:
             bias = self.model.reach  # the gas may have come from any side
+        bias = self._stated_bias or bias
         return Estimate(x + self.origin[0], y + self.origin[1], math.hypot(radius, 0.6 * self.cell, bias))
 
     def draw(self, offset: float, out: Matrix32) -> None:

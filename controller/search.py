@@ -6,6 +6,7 @@ from upwind.controller.airflow import Airflow
 from upwind.controller.arena import Arena, signed_distance
 from upwind.controller.belief import Belief
 from upwind.controller.confirm import Confirmation
+from upwind.controller.kernels import Vector
 from upwind.controller.navigation import Navigator
 from upwind.controller.perception import Observation
 from upwind.controller.policies import POLICIES
@@ -94,6 +95,10 @@ class Search:
         self.belief.update(seen, self.now.airflow)
         self.now.observations.append(seen)
         self._confirmation.remember(seen)
+        self._estimate = None
+
+    def replace_belief(self, chances: Vector, leak_log_odds: float, bias: float) -> None:
+        self.belief.replace(chances, leak_log_odds, bias)
         self._estimate = None
 
     def decide(self, blind_s: float) -> Command:

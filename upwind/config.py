@@ -89,10 +89,12 @@ class Config(ControllerSettings):
         if self.log:
             mentions["log.gas"] = (self.log.gas, [*self.measuring("gas")])  # type: ignore[assignment]
             mentions["log.wind"] = (self.log.wind, [*self.measuring("wind")])  # type: ignore[assignment]
+            mentions["log.captures"] = (self.log.captures, [*self.drivers()])  # type: ignore[assignment]
         for key, (names, known) in mentions.items():
             for name in names:
                 if name not in known:
-                    raise ValueError(f"{key}.{name}: no such sensor; {suggest(name, known)}")
+                    kind = "sensor with a driver" if key == "log.captures" else "sensor"
+                    raise ValueError(f"{key}.{name}: no such {kind}; {suggest(name, known)}")
         for number, fault in enumerate(self.hil.faults):
             if fault.device not in self.devices():
                 hint = suggest(fault.device, self.devices())

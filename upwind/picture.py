@@ -26,6 +26,8 @@ def draw_mission(path: Path, controller: Core, trace: Trace, result: Result, tru
     figure = Figure(figsize=(10, 8), dpi=100)
     site = figure.add_axes((0.08, 0.31, 0.72, 0.63), aspect="equal", xlabel="x (m)", ylabel="y (m)")
     below = figure.add_axes((0.08, 0.07, 0.72, 0.16), xlabel="time (s)")
+    if trace.is_survey:
+        below.set(xlabel="places, from west to east", xticks=[])
     grid, task = _draw_arena(site, controller.arena), controller.task
     if isinstance(task, SourceTask):
         legend = _draw_belief(site, grid, task, truth) + _draw_path(site, trace)
@@ -38,7 +40,8 @@ def draw_mission(path: Path, controller: Core, trace: Trace, result: Result, tru
         _draw_readings(below, trace)
     figure.legend(handles=legend, loc="center left", bbox_to_anchor=(0.805, 0.625), frameon=False)
     outcome = result.status.replace("_", " ").capitalize()
-    title = f"{outcome} after {result.time_s:.0f} s" + (f": {result.reason}" if result.reason else "")
+    title = outcome + (" in a survey" if trace.is_survey else f" after {result.time_s:.0f} s")
+    title += f": {result.reason}" if result.reason else ""
     figure.suptitle(title[:100], parse_math=False)
     figure.savefig(path, pil_kwargs={"compress_level": 1})
 
@@ -78,6 +81,8 @@ def _draw_belief(axes: Any, grid: Grid, task: SourceTask, truth: Truth | None) -
 
 def _draw_path(axes: Any, trace: Trace) -> list[Any]:
     path = np.array(trace.path.points).reshape(-1, 2)
+    if trace.is_survey:
+        return list(axes.plot(*path.T, ".", color=PATH, ms=2, label="places"))
     legend = axes.plot(*path.T, color=PATH, linewidth=1, label="path")
     return list(legend + axes.plot(*path[:1].T, "o", color=PATH, label="start"))
 

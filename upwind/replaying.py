@@ -1,110 +1,146 @@
-"""Running the controller on a recorded mission, or on a table from elsewhere."""
+"""Running the controller on recorded missions, or on logs from elsewhere."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from upwind.api import Controller
 from upwind.config import Config, resolve_config
 from upwind.controller.errors import InputError
-from upwind.controller.samples import STOP, Event, Sample
-from upwind.logs.playback import Playback
-from upwind.logs.reader import MissionLog, is_mcap
-from upwind.logs.table import Table, read_table
-from upwind.logs.table_samples import table_batches, wanted_columns
+from upwind.controller.samples import STOP, Event
+from upwind.logs.outside import container_of, open_logs
+from upwind.logs.playback import Batch, Playback
+from upwind.logs.reader import MissionLog
+from upwind.logs.recording import Recording
+from upwind.logs.records import Intake
+from upwind.logs.store import Span, Store
+from upwind.logs.table_records import TableRecords
 from upwind.mission import Mission, Watcher
 from upwind.result import Difference, ReplayResult
 from upwind.trace import Truth
 from upwind.yaml_file import Document
 
-TABLE = "table"
+if TYPE_CHECKING:
+    from upwind.logs.survey import SurveyReadings
+
+# The kinds of mission log that replay writes. Bags, captures and logs taken together count as tables.
+TABLE, SURVEY = "table", "survey"
+MAX_LOGS = 1000
+
+
+@dataclass
+class _Options:
+    seed: int | None
+    window: Span
+    speed: float | None
+    out: Path | None
+    picture_in: Path | None
+    watch: Watcher | None
 
 
 def replay(
-    log: Path | str,
+    log: Path | str | Sequence[Path | str],
     config: Config | None = None,
     *,
     overrides: Sequence[str] = (),
     policy: str | None = None,
     seed: int | None = None,
+    from_s: float = 0.0,
+    to_s: float = math.inf,
+    speed: float | None = None,
     out: Path | str | None = None,
     picture: bool = False,
     watch: Watcher | None = None,
 ) -> ReplayResult:
-    """Read a log to its end. A mission log brings its own config and seed; a table needs `config`.
+    """Read one log, or several of one site, to the end. Only mission logs bring their own config and seed.
 
-    With `out`, a table is also written there as a mission log.
+    `from_s` and `to_s` count from the first reading. `speed` paces it at that multiple of real time.
+    With `out`, all but a single mission log from its start is written there as a new mission log.
     """
-    path, folder = Path(log), None if out is None else Path(out)
-    if config is not None and (overrides or policy):
-        config = config.changed(overrides, policy)
-    if is_mcap(path):
-        recorded = MissionLog(path)
-        config = config or resolve_config(
-            Document(str(path), recorded.mission.get("config")), Path(), overrides, policy
-        )
-        controller = Controller(config, recorded.seed if seed is None else seed)
-        return _replay_mission(
-            path, recorded, Mission(controller, "replay", None, watch), folder if picture else None
-        )
-    if config is None:
+    paths = [Path(log)] if isinstance(log, Path | str) else [Path(each) for each in log]
+    if not 0 < len(paths) <= MAX_LOGS:
+        raise InputError(f"replay takes between 1 and {MAX_LOGS} logs, not {len(paths)}")
+    if not 0 <= from_s < to_s:
         raise InputError(
-            f"{path}: not an upwind log; a table needs --config, with a 'log' section for its columns"
+            f"--from {from_s:g} and --to {to_s:g}: they count seconds from 0, and --to is the later"
         )
-    if config.log is None:
-        raise InputError(f"{config.file}: log: is missing; it says which columns of {path} hold what")
-    table = read_table(path, config.log.time, wanted_columns(config.log))
-    _check_table(path, table, config)
-    with Mission(Controller(config, seed or 0), TABLE, folder, watch) as mission:
-        playback = Playback(_passively(table_batches(table, config.log, config)))
-        for _ in mission.ticks([playback], playback, playback, to_the_end=True):
-            pass
-        mission.controller.conclude()
-        result = ReplayResult(
-            **mission.outcome(),
-            samples_used=playback.readings,
-            ticks=playback.played,
-            rows_skipped=table.skipped,
-            notes=(*table.examples,),
-        )
-        mission.finish(result, folder if picture else None)
-    return result
+    if speed is not None and not speed > 0:
+        raise InputError(f"--speed {speed:g}: it must be above 0")
+    folder = None if out is None else Path(out)
+    options = _Options(seed, Span(from_s, to_s), speed, folder, folder if picture else None, watch)
+    recorded = {path: MissionLog(path) for path in paths if container_of(path) == "mission"}
+    if config is None:
+        config = _recorded_config(paths, recorded, overrides, policy)
+    elif overrides or policy:
+        config = config.changed(overrides, policy)
+    for path, each in recorded.items():
+        if each.kind == SURVEY and (len(paths) > 1 or options.window != (0, math.inf)):
+            raise InputError(f"{path}: a survey has no time, so it is replayed whole and alone")
+        if len(paths) == 1 and not from_s:
+            return _replay_mission(path, each, config, options)
+    return _replay_readings(paths, config, options)
 
 
-def _passively(batches: Iterator[tuple[float, list[Sample]]]) -> Iterator[tuple[float, list[Sample]]]:
-    """Someone else drove, so there is nothing to decide."""
-    t, samples = next(batches)
-    yield t, [Event(t, "pause", "replay"), *samples]
-    yield from batches
+def controller_for(kind: str, config: Config, seed: int) -> Controller:
+    """What the ticks of a mission log of this kind are fed to."""
+    if kind != SURVEY:
+        return Controller(config, seed)
+    from upwind.surveying import SurveyController
+
+    return SurveyController(config, seed)
 
 
-def _replay_mission(
-    path: Path, recorded: MissionLog, mission: Mission, picture_in: Path | None
-) -> ReplayResult:
+def _recorded_config(
+    paths: list[Path], recorded: dict[Path, MissionLog], overrides: Sequence[str], policy: str | None
+) -> Config:
+    for path in paths:
+        if path not in recorded:
+            raise InputError(f"{path}: not an upwind log; a table needs --config, as does a bag or a capture")
+    first, *others = (
+        resolve_config(Document(str(path), each.mission.get("config")), Path(), overrides, policy)
+        for path, each in recorded.items()
+    )
+    for other in others:
+        for key in ("arena", "wind"):
+            if getattr(other, key) != getattr(first, key):
+                raise InputError(
+                    f"{other.file}: its '{key}' is not that of {first.file}; give --config for all"
+                )
+    return first
+
+
+def _replay_mission(path: Path, recorded: MissionLog, config: Config, options: _Options) -> ReplayResult:
     logged, differing, first = STOP, 0, None
 
-    def batches() -> Iterator[tuple[float, list[Sample]]]:
+    def batches() -> Iterator[Batch]:
         nonlocal logged
         for t, samples, logged in recorded.ticks():  # noqa: B007
+            if t > options.window.last:
+                return
             yield t, samples
 
-    playback = Playback(batches())
+    seed = recorded.seed if options.seed is None else options.seed
+    mission = Mission(controller_for(recorded.kind, config, seed), "replay", None, options.watch)
+    playback = Playback(batches(), options.speed)
     try:
         for tick in mission.ticks([playback], playback, playback, to_the_end=True):
-            if tick.decided != logged:
+            # After a damaged stretch the controller no longer knows what the recorded one did.
+            if tick.decided != logged and not recorded.damage:
                 differing += 1
                 first = first or Difference(tick.t, *logged, *tick.decided)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if not playback.played:
         raise InputError(f"{path}: it holds no readable tick")
-    if recorded.kind == TABLE:
+    if recorded.kind in (TABLE, SURVEY):
         mission.controller.conclude()
     elif not mission.controller.finished:
         mission.controller.end("the log ended first")
     result = ReplayResult(
-        **mission.outcome(log=path),
+        **_outcome(mission, log=path),
         samples_used=playback.readings,
         ticks=playback.played,
         commands_match=not differing,
@@ -113,34 +149,61 @@ def _replay_mission(
         notes=(recorded.damage,) if recorded.damage else (),
     )
     source = (recorded.result or {}).get("source")
-    mission.finish(result, picture_in, Truth((source["x"], source["y"])) if source else None)
+    mission.finish(result, options.picture_in, Truth((source["x"], source["y"])) if source else None)
     return result
 
 
-def _check_table(path: Path, table: Table, config: Config) -> None:
-    """Refuse what would otherwise give an answer that means nothing."""
-    assert config.log is not None
-    for name, values in table.columns.items():
-        if np.isnan(values).all():
-            raise InputError(f"{path}: column '{name}' holds no number")
-    for quantity, mapped in (("gas", config.log.gas), ("wind", config.log.wind)):
-        for name in config.measuring(quantity):
-            if name not in mapped and not (quantity == "wind" and config.wind):
-                raise InputError(f"{config.file}: log.{quantity}: it gives no column for the sensor '{name}'")
-    steps = np.diff(np.unique(table.seconds))
-    warmup_s = max(sensor.warmup_s for sensor in config.sensors.values())
-    if steps.sum() < warmup_s + 5 or np.median(steps) > 15:
-        raise InputError(
-            f"{path}: its {len(table.seconds)} rows span {steps.sum():g} s, too short or too sparse; "
-            f"check log.time.unit and warmup_s in {config.file}"
+def _replay_readings(paths: list[Path], config: Config, options: _Options) -> ReplayResult:
+    intake = Intake(config)
+    logs = open_logs(paths, intake)
+    if surveys := [log for log in logs if isinstance(log, TableRecords) and log.is_survey]:
+        if len(surveys) < len(logs) or options.window != (0, math.inf):
+            raise InputError(
+                f"{surveys[0].path}: it has no log.time, so it takes no window and no timed logs with it"
+            )
+        from upwind.logs.survey import SurveyReadings
+
+        readings = SurveyReadings(surveys, intake)
+        return _observe(SURVEY, readings, intake.settled({}), intake, options)
+    with closing(Store(config.measuring("gas"))) as store:
+        recording = Recording(logs, intake, store, options.window)
+        settled = intake.settled({name: recording.warming_s(name) for name in config.measuring("gas")})
+        return _observe(TABLE, recording, settled, intake, options)
+
+
+def _observe(
+    kind: str, readings: "Recording | SurveyReadings", config: Config, intake: Intake, options: _Options
+) -> ReplayResult:
+    """Someone else drove, so there is nothing to decide."""
+
+    def batches() -> Iterator[Batch]:
+        for number, (t, samples) in enumerate(readings.batches()):
+            yield t, samples if number else [Event(t, "pause", "replay"), *samples]
+
+    controller = controller_for(kind, config, options.seed or 0)
+    with Mission(controller, kind, options.out, options.watch) as mission:
+        playback = Playback(batches(), options.speed)
+        for _ in mission.ticks([playback], playback, playback, to_the_end=True):
+            pass
+        controller.conclude()
+        if not readings.has_gas:
+            controller.end("the log has no gas readings")
+        elif not (config.homing or kind == SURVEY or config.wind or controller.perception.airflow.measured):
+            intake.tally.note("No wind is logged or stated, so gas can be detected but no source placed")
+        result = ReplayResult(
+            **_outcome(mission, path_m=readings.path_m),
+            samples_used=readings.used.total(),
+            samples_by_sensor=dict(readings.used),
+            ticks=playback.played,
+            rows_skipped=intake.tally.total,
+            notes=intake.tally.notes(),
         )
-    xs, ys = table.columns[config.log.pose.x], table.columns[config.log.pose.y]
-    low, high = config.arena.outline().min(axis=0), config.arena.outline().max(axis=0)
-    low, high = low - (high - low) / 2, high + (high - low) / 2
-    if ((low[0] <= xs) & (xs <= high[0]) & (low[1] <= ys) & (ys <= high[1])).sum() < 0.05 * np.isfinite(
-        xs
-    ).sum():
-        raise InputError(
-            f"{path}: its path (x {np.nanmin(xs):g} to {np.nanmax(xs):g}, y {np.nanmin(ys):g} to "
-            f"{np.nanmax(ys):g}) misses the arena of {config.file}; both must be in metres, in one frame"
-        )
+        mission.finish(result, options.picture_in)
+    return result
+
+
+def _outcome(mission: Mission, **instead: Any) -> dict[str, Any]:
+    if (detections := getattr(mission.controller, "detections", None)) is not None:  # of a survey
+        mission.trace.show_survey(detections)
+        instead |= {"time_s": 0.0, "path_m": 0.0, "is_survey": True}
+    return mission.outcome(**instead, detections=mission.trace.detections.offered)

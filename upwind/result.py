@@ -78,6 +78,9 @@ class ReplayResult(Result):
     commands_match: bool | None = None  # None for an outside log, which has no commands
     commands_differing: int = 0
     first_difference: Difference | None = None
+    detections: int = 0
+    samples_by_sensor: dict[str, int] | None = None  # of an outside log
+    is_survey: bool = False
     rows_skipped: int = 0
     notes: tuple[str, ...] = ()  # what could not be read
 

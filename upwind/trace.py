@@ -1,11 +1,12 @@
 """What a mission's picture shows, kept in bounded memory."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from upwind.controller.core import Core
 from upwind.controller.loop import Tick
+from upwind.controller.perception import Observation
 from upwind.controller.samples import Gas
 from upwind.sim.landscape import Landscape
 
@@ -24,15 +25,15 @@ class Series:
     def __init__(self) -> None:
         self.points: list[tuple[float, ...]] = []
         self._stride = 1
-        self._offered = 0
+        self.offered = 0
 
     def add(self, *point: float) -> None:
-        if self._offered % self._stride == 0:
+        if self.offered % self._stride == 0:
             self.points.append(point)
             if len(self.points) > MAX_POINTS:
                 del self.points[1::2]
                 self._stride *= 2
-        self._offered += 1
+        self.offered += 1
 
 
 class Trace:
@@ -41,6 +42,12 @@ class Trace:
         self.detections = Series()  # t, x, y, strength
         self.gas: defaultdict[str, Series] = defaultdict(Series)  # t, value
         self.way_home = Series()  # t, distance, radius95
+        self.is_survey = False  # its path is then places in no order
+
+    def show_survey(self, detections: Iterable[Observation]) -> None:
+        self.is_survey = True
+        for seen in detections:
+            self.detections.add(seen.t, seen.x, seen.y, seen.strength)
 
     def add(self, controller: Core, tick: Tick) -> None:
         if pose := controller.perception.track.latest:

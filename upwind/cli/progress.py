@@ -47,6 +47,22 @@ class StatusLines:
             print(f"{tick.t:8.1f} s  {said}", file=sys.stderr)
 
 
+class EstimateLines:
+    """For a paced replay: how the belief stands, once a second of wall time."""
+
+    def __init__(self) -> None:
+        self._due = 0.0
+        self._detections = 0
+
+    def __call__(self, controller: Controller, tick: Tick) -> None:
+        self._detections += sum(seen.strength > 0 for seen in controller.observations)
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + 1.0
+            goal = controller.estimate or controller.way_home
+            guess = f"x {goal.x:.2f} m, y {goal.y:.2f} m, within {goal.radius95:.2f} m" if goal else "unknown"
+            print(f"{tick.t:8.1f} s  {self._detections} detections; best guess {guess}", file=sys.stderr)
+
+
 def counted(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import typer
 
+from upwind.plain_text import plain
 from upwind.result import ReplayResult, Result, SimResult
 
 DRIFT_LIMITS = 0.9  # the share of home's radius above which little else matters
@@ -20,6 +21,8 @@ def report(result: Result, as_json: bool) -> None:
 
 def describe(result: Result) -> Iterator[str]:
     effort = f"after {result.time_s:.0f} s and {result.path_m:.1f} m"
+    if isinstance(result, ReplayResult) and result.is_survey:
+        effort = "from a survey"
     if result.status != "found":
         ending = "Ended by a fault" if result.status == "holding" else "Not found"
         yield f"{ending} {effort}: {result.reason}."
@@ -48,7 +51,8 @@ def _search(result: Result, effort: str) -> Iterator[str]:
         return
     if result.reason == "gas smelt but not located":
         yield f"The best guess is {place}."
-    yield f"{result.covered:.0%} of the arena has been covered."
+    if not (isinstance(result, ReplayResult) and result.is_survey):
+        yield f"{result.covered:.0%} of the arena has been covered."
 
 
 def _homing(result: Result, effort: str) -> Iterator[str]:
@@ -79,7 +83,9 @@ def _truth(result: SimResult) -> str:
 
 
 def _replayed(result: ReplayResult) -> Iterator[str]:
-    yield f"{result.samples_used} samples were used."
+    counts = ", ".join(f"{name} {count}" for name, count in (result.samples_by_sensor or {}).items())
+    detected = f", with {result.detections} detections of gas" if result.goal == "source" else ""
+    yield f"{result.samples_used} samples were used{f' ({counts})' if counts else ''}{detected}."
     if result.commands_match:
         yield f"All {result.ticks} commands match the log exactly."
     elif first := result.first_difference:
@@ -89,8 +95,7 @@ def _replayed(result: ReplayResult) -> Iterator[str]:
             f"now v {first.v:.4g}, w {first.w:.4g}. "
             f"{result.commands_differing} of {result.ticks} commands differ."
         )
-    if not result.commands_match:
-        yield "Replay is open loop: it checks detection and belief, and cannot rank policies."
     if result.rows_skipped:
-        yield f"{result.rows_skipped} rows could not be used, such as:"
-    yield from (f"  {note}" for note in result.notes)
+        yield f"{result.rows_skipped} rows could not be used."
+    yield from (f"  {plain(note)}" for note in result.notes)
+    yield "Replay is open loop: it checks detection and belief, and cannot rank policies."

@@ -10,7 +10,7 @@ import numpy as np
 from upwind.comparing.figures import Figure, summarise, time_to_come_near
 from upwind.comparing.running import Progress, Row, run_missions
 from upwind.comparing.variants import list_variants
-from upwind.logs.files import new_file
+from upwind.logs.files import inert, new_file
 
 
 class Entry(NamedTuple):
@@ -71,10 +71,6 @@ def write_files(entries: Sequence[Entry], folder: Path) -> dict[str, Path]:
 
 
 def _write_csv(path: Path, rows: list[dict[str, Any]]) -> None:
-    def inert(value: Any) -> Any:
-        """A spreadsheet would run such text as a formula."""
-        return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
-
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([rows[0], *(map(inert, row.values()) for row in rows)])
 

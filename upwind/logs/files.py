@@ -5,7 +5,7 @@ import queue
 import threading
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from upwind.controller.errors import InputError
 
@@ -29,6 +29,11 @@ def new_file(folder: Path, label: str, suffix: str) -> Path:
     except OSError as error:
         raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
     return path
+
+
+def inert(value: Any) -> Any:
+    """For a CSV cell: a spreadsheet would run such text as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
 
 
 class BackgroundFile:

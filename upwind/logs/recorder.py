@@ -16,6 +16,7 @@ from upwind.logs.files import BackgroundFile
 from upwind.logs.format import FORMAT_VERSION, SCHEMAS, encode_sample
 
 FLUSH_S = 0.4  # of wall time: about what a crash can lose
+CHUNK_BYTES = 64_000  # what one damaged byte can lose: about ten seconds at 10 Hz
 MAX_INDEXED_CHUNKS = 5000  # about half an hour on the wall clock
 
 
@@ -34,7 +35,7 @@ class Recorder:
     def __init__(self, path: Path, kind: str, controller: Controller) -> None:
         self._controller = controller
         self._file = BackgroundFile(path.open("wb"))
-        self._writer = _BoundedWriter(self._file, chunk_size=256_000)  # type: ignore[arg-type]
+        self._writer = _BoundedWriter(self._file, chunk_size=CHUNK_BYTES)  # type: ignore[arg-type]
         self._writer.start(library=f"upwind {__version__}")
         self._channels = {
             topic: self._writer.register_channel(
