@@ -2,8 +2,8 @@
 
 python benchmarks/replay_survey.py [SITES] [FIRST_SEED]
 
-A simulated survey is a grid of 14 x 14 places on a `field` site. Each holds the mean of 10 s of the plume, at a
-time of its own, with noise of a hundredth of the strongest. The same sites are also surveyed with no leak,
+A simulated survey is a grid of 14 x 14 places on a `field` site. Each holds the mean of 10 s of the plume, at
+a time of its own, with noise of a hundredth of the strongest. Each site is also surveyed with no leak,
 where the baseline drifts by three times the noise.
 """
 
@@ -52,7 +52,7 @@ def surveyed(folder: Path, config: Config, places: np.ndarray, values: np.ndarra
 
 
 def simulated(seeds: range, folder: Path) -> None:
-    rows, false = [], 0
+    rows, false, declared = [], 0, 0
     for seed in seeds:
         site, rng = site_for_seed(load_config("field"), seed), np.random.default_rng(seed)
         world = build_world(site, seed)
@@ -91,11 +91,12 @@ def simulated(seeds: range, folder: Path) -> None:
         drift = rng.normal(size=len(places)).cumsum()
         clean = surveyed(folder, config, places, noise + 3 * drift / drift.std())
         false += clean.reason != "no plume fits the readings"
+        declared += clean.status == "found"
     errors, radii, strongest, found = np.transpose(rows)
     print(f"{len(seeds)} sites: a plume fits in {len(rows)}, and {found.sum():.0f} are found")
     print(f"in spacings: median error {median(errors):.2f}, of the strongest reading {median(strongest):.2f}")
     print(f"median radius95 {median(radii):.2f}, which holds the truth in {(errors <= radii).sum()}")
-    print(f"with no leak, a plume fits in {false}")
+    print(f"with no leak, a plume fits in {false}, and {declared} are found")
 
 
 if __name__ == "__main__":

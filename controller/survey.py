@@ -28,7 +28,7 @@ ONSETS = (0.1, 1.0, 2.0)
 LINEAR_SIGMAS = 4.0  # a reading counts by its square root, from this far above the noise
 CLEAR_SIGMAS = 4.0
 FEWEST_CLEAR = 4  # places; fewer may be glitches
-WORTH_OF_CLEAR = 2.0  # independent readings for each place with clear gas, since clean air says less
+WORTH_OF_CLEAR = 5.0  # independent readings for each place with clear gas, since clean air says less
 FEWEST_PLACES = 10
 BLOCK_VALUES = 30_000  # worked on at once, to stay in the cache
 

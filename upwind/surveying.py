@@ -12,7 +12,7 @@ from upwind.controller.samples import STOP, Command, Gas, Pose, Sample, Wind
 from upwind.controller.source_task import SourceTask
 from upwind.controller.survey import FEWEST_PLACES, above_background, fit_survey
 
-MODEL_SPACINGS = 1.0  # the plume model's own error, in distances between places
+MODEL_SPACINGS = 1.6  # the plume model's own error, in distances between places
 
 
 class SurveyController(Controller):

@@ -96,6 +96,6 @@ def _replayed(result: ReplayResult) -> Iterator[str]:
             f"{result.commands_differing} of {result.ticks} commands differ."
         )
     if result.rows_skipped:
-        yield f"{result.rows_skipped} rows could not be used."
+        yield f"{result.rows_skipped} row{'s' * (result.rows_skipped > 1)} could not be used."
     yield from (f"  {plain(note)}" for note in result.notes)
     yield "Replay is open loop: it checks detection and belief, and cannot rank policies."

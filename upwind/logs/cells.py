@@ -98,18 +98,20 @@ class Clock:
         self.has_dates = time.unit == "date" or bool(time.format or time.date)
         self._time = time
         self._numbers = numbers
+        self._has_numbers = False
         self._latest: float | None = None
 
     def __call__(self, cell: str) -> float:
         if self.has_dates:
             return self._moment(cell.strip())
-        if ":" in cell and self._time.unit == "s":
+        if ":" in cell and self._time.unit == "s" and not self._has_numbers:
             seconds = self._moment(cell.strip())
-            self.has_dates = self._latest is None
+            self.has_dates = True
             return seconds
-        seconds = self._latest = self._numbers(cell) * SECONDS_PER[self._time.unit]
+        seconds = self._numbers(cell) * SECONDS_PER[self._time.unit]
         if math.isnan(seconds):
             raise ValueError("it has no time")
+        self._has_numbers = True
         return seconds
 
     def _moment(self, text: str) -> float:

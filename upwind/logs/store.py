@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from upwind.logs.records import POSE, Box, Record
 
-# A clock has restarted when it goes back this far, between two stretches of so many records in order.
+# A clock has restarted when it goes back this far, between two stretches of so many stamps in order.
 RESTART_S = 3.0
-STRETCH = 30
+STRETCH = 10
 OVERLAP_S = 1.0  # files that follow one another may share this much
 
 
@@ -93,7 +93,8 @@ class Store:
             elif suspect and len(in_order) == STRETCH:
                 starts.append(suspect)
                 suspect = 0
-            in_order.append(t)
+            if not in_order or t != in_order[-1]:
+                in_order.append(t)
             yield record
 
     def _lay(self, part: Part) -> None:

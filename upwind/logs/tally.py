@@ -33,5 +33,7 @@ class Tally:
 
     def notes(self) -> tuple[str, ...]:
         examples = [f"{path.name}, {why}" for path, whys in self.examples.items() for why in whys]
-        examples += [f"{path.name}, {count} rows repeat a time" for path, count in self._repeats.items()]
+        examples += [
+            f"{path.name}, rows that repeat a time: {count}" for path, count in self._repeats.items()
+        ]
         return (*examples[:MAX_NOTES], *self._notes)
