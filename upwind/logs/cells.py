@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -55,7 +56,7 @@ class Numbers:
         return None if self._comma_is_decimal else self._first_with.get(",")
 
     def _spelt(self, cell: str) -> float:
-        text = cell.strip().translate(_TYPOGRAPHY)
+        text = unicodedata.normalize("NFKC", cell.strip().translate(_TYPOGRAPHY))
         if text.casefold() in _MISSING:
             return math.nan
         if _MARKED.fullmatch(text):
@@ -77,6 +78,8 @@ class Numbers:
             way.fullmatch(text) for way in _GROUPED.values()
         ):
             raise ValueError
+        if "." in text and "," in text:  # the first of them separates thousands
+            text = text.replace(min(".,", key=text.index), "")
         for mark in ".,":
             if mark in text:
                 self._first_with.setdefault(mark, text)

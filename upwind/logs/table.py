@@ -115,12 +115,15 @@ class TableFile:
         self.numbers = Numbers(decimal)
         self._tally = tally
         lines = list(islice(text_lines(path), HEADER_WITHIN_LINES))
-        if any("\0" in line.strip("\0") for line in lines[:2]):
+        if any("\0" in line.strip("\0") for line in lines[:1]):
             raise InputError(f"{path}: neither a log, a bag nor a table in UTF-8; save a table as UTF-8 CSV")
         names = {_plain(name) for name in wanted}
         shaped = _by_shape(lines)
-        numbered = shaped and not shaped.line and all(name.isdecimal() for name in names)
-        header = shaped if numbered else _by_names(lines, names) or shaped
+        self._numbered = bool(names) and all(name.isdecimal() for name in names)
+        if shaped and self._numbered:
+            header: Header | None = shaped._replace(names=[str(index) for index in range(_width(shaped.names))])
+        else:
+            header = _by_names(lines, names) or shaped
         if header is None:
             raise InputError(f"{path}: it has no header line, and no rows of numbers")
         self.header = header
@@ -176,7 +179,7 @@ class TableFile:
             if not "".join(cells).strip():
                 continue
             # Files that were joined repeat their header, perhaps in another order.
-            is_text = self.header.line and not cells[0].lstrip("-")[:1].isdigit()
+            is_text = self.header.line and not self._numbered and not cells[0].lstrip("-")[:1].isdigit()
             if is_text and wanted <= {_plain(cell) for cell in cells}:
                 names = _names(line, separator)
                 positions = [[self._position(name, names) for name in group] for group in columns]

@@ -139,6 +139,7 @@ def test_toa5_with_missing_values(samples):
 
 def test_columns_go_by_number_where_there_is_no_header(samples):
     assert samples("time: 0, gas: {nose: 3}", CLEAN.partition("\n")[2]).values() == list(range(500, 560))
+    assert samples("time: 0, gas: {nose: 2}", CLEAN).values() == [2] * 60
 
 
 def test_a_header_in_another_order_is_followed(samples):
@@ -147,7 +148,7 @@ def test_a_header_in_another_order_is_followed(samples):
 
 
 @pytest.mark.parametrize(
-    ("cell", "decimal", "value"), [("18,996", ".", 18996), ("18,996", ",", 18.996), ("1.018,5", ",", 1018.5)]
+    ("cell", "decimal", "value"), [("18,996", ".", 18996), ("18,996", ",", 18.996), ("1.018.500", ",", 1018500)]
 )
 def test_thousands_are_read_once_the_decimal_mark_is_stated(samples, cell, decimal, value):
     text = table("t,gas", [(t, f'"{cell}"') for t in range(9)])
