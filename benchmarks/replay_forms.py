@@ -134,7 +134,8 @@ def main(missions: int) -> None:
     for name, moved in shifts.items():
         within = sum(shift <= 0.1 for shift in moved)
         print(
-            f"{name}: moved by {median(moved):.4f} m, at most {max(moved):.4f} m; {within} of {missions} within 0.1 m"
+            f"{name}: moved by {median(moved):.4f} m, at most {max(moved):.4f} m; "
+            f"{within} of {missions} within 0.1 m"
         )
 
 

@@ -57,7 +57,8 @@ def timed(label: str, folder: Path, *arguments: str) -> dict[str, str]:
         result, usage = json.load(process.stdout), os.wait4(process.pid, 0)[2]
     wall_s, cpu_s = time.perf_counter() - began, usage.ru_utime + usage.ru_stime
     print(
-        f"{label:20} {wall_s:6.1f} s, {cpu_s:6.1f} s of CPU, {usage.ru_maxrss / 1024:4.0f} MB, {result['status']}",
+        f"{label:20} {wall_s:6.1f} s, {cpu_s:6.1f} s of CPU, "
+        f"{usage.ru_maxrss / 1024:4.0f} MB, {result['status']}",
         flush=True,
     )
     return result
@@ -72,7 +73,8 @@ def main(lengths: list[float]) -> None:
             (folder / "site.yaml").write_text(CONFIG)
             log = timed(f"{hours:g} h, table", folder, "table.csv", "--config", "site.yaml")["log"]
             timed(f"{hours:g} h, mission log", folder, log)
-            topics = "log={pose: /odom, gas: {nose: /gas}, wind: {vane: {topic: /wind, direction: from, frame: sensor}}}"
+            topics = "log={pose: /odom, gas: {nose: /gas}, "
+            topics += "wind: {vane: {topic: /wind, direction: from, frame: sensor}}}"
             timed(f"{hours:g} h, bag", folder, "bag", "--config", "site.yaml", "--set", topics)
 
 

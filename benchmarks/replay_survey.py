@@ -40,10 +40,8 @@ def tunnel() -> None:
         else:
             config["wind"] = {"toward_deg": 180}
         result = replay([TUNNEL / file for file in files], Config.model_validate(config))
-        x, y, radius95 = result.estimate
-        print(
-            f"setup {name}: {result.status}, error {math.dist((x, y), source):.2f} m, radius95 {radius95:.2f} m"
-        )
+        error, radius95 = math.dist(result.estimate[:2], source), result.estimate.radius95
+        print(f"setup {name}: {result.status}, error {error:.2f} m, radius95 {radius95:.2f} m")
 
 
 def surveyed(folder: Path, config: Config, places: np.ndarray, values: np.ndarray) -> ReplayResult:

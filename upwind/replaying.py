@@ -1,6 +1,7 @@
 """Running the controller on recorded missions, or on logs from elsewhere."""
 
 import math
+import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from upwind.api import Controller
 from upwind.config import Config, resolve_config
 from upwind.controller.errors import InputError
 from upwind.controller.samples import STOP, Event
+from upwind.logs.format import SURVEY, TABLE
+from upwind.logs.live_topics import live_topics
 from upwind.logs.outside import container_of, open_logs
 from upwind.logs.playback import Batch, Playback
 from upwind.logs.reader import MissionLog
@@ -26,8 +29,6 @@ from upwind.yaml_file import Document
 if TYPE_CHECKING:
     from upwind.logs.survey import SurveyReadings
 
-# The kinds of mission log that replay writes. Bags, captures and logs taken together count as tables.
-TABLE, SURVEY = "table", "survey"
 MAX_LOGS = 1000
 
 
@@ -81,7 +82,19 @@ def replay(
             raise InputError(f"{path}: a survey has no time, so it is replayed whole and alone")
         if len(paths) == 1 and not from_s:
             return _replay_mission(path, each, config, options)
-    return _replay_readings(paths, config, options)
+    if recorded and len(recorded) < len(set(paths)):
+        raise InputError(
+            f"{next(iter(recorded))}: a mission log goes only with other mission logs; "
+            "replay the other files first, and give the log that this writes"
+        )
+    # A mission log's samples are already in the controller's frames, whatever they were first read from.
+    section = None if recorded else config.log or live_topics(config)
+    try:
+        return _replay_readings(paths, config.model_copy(update={"log": section}), options)
+    except sqlite3.OperationalError as error:
+        raise InputError(
+            f"{paths[0]}: it cannot be sorted in the folder for temporary files: {error}"
+        ) from None
 
 
 def controller_for(kind: str, config: Config, seed: int) -> Controller:
@@ -140,7 +153,7 @@ def _replay_mission(path: Path, recorded: MissionLog, config: Config, options: _
     elif not mission.controller.finished:
         mission.controller.end("the log ended first")
     result = ReplayResult(
-        **_outcome(mission, log=path),
+        **_outcome(mission, recorded.kind, log=path),
         samples_used=playback.readings,
         ticks=playback.played,
         commands_match=not differing,
@@ -191,7 +204,7 @@ def _observe(
         elif not (config.homing or kind == SURVEY or config.wind or controller.perception.airflow.measured):
             intake.tally.note("No wind is logged or stated, so gas can be detected but no source placed")
         result = ReplayResult(
-            **_outcome(mission, path_m=readings.path_m),
+            **_outcome(mission, kind, path_m=readings.path_m),
             samples_used=readings.used.total(),
             samples_by_sensor=dict(readings.used),
             ticks=playback.played,
@@ -202,8 +215,8 @@ def _observe(
     return result
 
 
-def _outcome(mission: Mission, **instead: Any) -> dict[str, Any]:
-    if (detections := getattr(mission.controller, "detections", None)) is not None:  # of a survey
-        mission.trace.show_survey(detections)
+def _outcome(mission: Mission, kind: str, **instead: Any) -> dict[str, Any]:
+    if kind == SURVEY:
+        mission.trace.is_survey = True
         instead |= {"time_s": 0.0, "path_m": 0.0, "is_survey": True}
     return mission.outcome(**instead, detections=mission.trace.detections.offered)

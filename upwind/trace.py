@@ -1,16 +1,17 @@
 """What a mission's picture shows, kept in bounded memory."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from upwind.controller.core import Core
 from upwind.controller.loop import Tick
-from upwind.controller.perception import Observation
 from upwind.controller.samples import Gas
 from upwind.sim.landscape import Landscape
 
 MAX_POINTS = 8000
+BREAK_S = 29.0  # the path is not drawn across a longer gap, as between two runs
 
 
 class Truth(NamedTuple):
@@ -43,13 +44,12 @@ class Trace:
         self.gas: defaultdict[str, Series] = defaultdict(Series)  # t, value
         self.way_home = Series()  # t, distance, radius95
         self.is_survey = False  # its path is then places in no order
-
-    def show_survey(self, detections: Iterable[Observation]) -> None:
-        self.is_survey = True
-        for seen in detections:
-            self.detections.add(seen.t, seen.x, seen.y, seen.strength)
+        self._t = math.inf
 
     def add(self, controller: Core, tick: Tick) -> None:
+        if tick.t - self._t > BREAK_S:
+            self.path.add(math.nan, math.nan)
+        self._t = tick.t
         if pose := controller.perception.track.latest:
             self.path.add(pose.x, pose.y)
         if way := controller.way_home:

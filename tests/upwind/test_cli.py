@@ -58,7 +58,7 @@ def test_a_lasting_fault_gives_status_1(run_cli):
         (["sim", "--set", "robot.radius=9"], "no room"),
         (["sim", "--out", __file__], "cannot write there"),
         (["replay", "gone.mcap"], "gone.mcap: No such file"),
-        (["replay", __file__], "a table needs --config"),
+        (["replay", __file__], "no header line, and no rows of numbers"),
         (["replay", __file__, "--config", "default"], "log: is missing"),
     ],
 )

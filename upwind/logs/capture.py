@@ -7,9 +7,9 @@ from itertools import count
 from pathlib import Path
 
 from upwind.controller.errors import InputError
-from upwind.controller.samples import Event
+from upwind.controller.samples import Gas, Wind
 from upwind.hardware.catalog import DRIVERS
-from upwind.hardware.readings import Encoders
+from upwind.hardware.readings import Fix, GeoFix
 from upwind.logs.cells import Ambiguous, Clock, Numbers
 from upwind.logs.columns import Capture, TimeColumn
 from upwind.logs.records import Intake, Record
@@ -44,7 +44,7 @@ class CaptureRecords:
         numbered, used, rejected = count(), 0, 0
         for place, t, data in self._bytes() if capture.rate_hz else self._stamped_lines(name, capture):
             for reading in driver.feed(data, 0.0):
-                if t is not None and not isinstance(reading, Event | Encoders):
+                if t is not None and isinstance(reading, Gas | Wind | Fix | GeoFix):
                     used += 1
                     # A rejected frame was due too, so it keeps the others on time.
                     due = (next(numbered) + driver.rejected) / capture.rate_hz if capture.rate_hz else t

@@ -12,6 +12,7 @@ from upwind.controller.errors import InputError
 from upwind.logs.columns import TimeColumn
 
 DAY_S = 86_400.0
+LATEST_S = 1e11  # the year 5000
 SECONDS_PER = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "day": DAY_S}
 LOGGERS_BLANKS = (-9999.0, -7999.0, -6999.0, -999.0, -99999.0)  # what loggers write for a missing value
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
@@ -114,6 +115,8 @@ class Clock:
         seconds = self._numbers(cell) * SECONDS_PER[self._time.unit]
         if math.isnan(seconds):
             raise ValueError("it has no time")
+        if abs(seconds) > LATEST_S:
+            raise ValueError(f"a time of {seconds:g} s is out of range; check log.time.unit")
         self._has_numbers = True
         return seconds
 

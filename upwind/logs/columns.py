@@ -98,6 +98,7 @@ class PoseSource(Source):
     sigma: Column | None = None  # of x and of y, in metres
     sigma_m: NonNegative | None = None  # the same for every position
     mount: Placement = (0.0, 0.0, 0.0)  # where on the body the position was taken, as of an antenna
+    start: Placement | None = None  # where in the arena the first pose is, for odometry
 
     def columns(self) -> list[str]:
         place = self._given("x", "y", "latitude", "longitude", "latitude_minutes", "longitude_minutes")

@@ -13,6 +13,7 @@ from upwind.config import Config, resolve_config
 from upwind.controller.errors import InputError
 from upwind.controller.samples import Gas, Pose, Wind
 from upwind.logs.files import inert, new_file
+from upwind.logs.format import SURVEY
 from upwind.logs.reader import MissionLog
 from upwind.yaml_file import Document
 
@@ -37,7 +38,6 @@ def export_csv(path: Path, folder: Path) -> Exported:
         "events": ["t", "name", "source", "detail"],
     }
     files = {name: new_file(folder, name, ".csv") for name, header in headers.items() if len(header) > 1}
-    files["config"] = new_file(folder, "replay", ".yaml")
     try:
         with ExitStack() as stack:
             writers = {
@@ -48,7 +48,9 @@ def export_csv(path: Path, folder: Path) -> Exported:
                 writer.writerow(headers[name])
             for name, row in _rows(log, config):
                 writers[name].writerow(row)
-        files["config"].write_text(_replay_config(config, log.kind), encoding="utf-8")
+        if log.kind != SURVEY:  # whose times only number its places
+            files["config"] = new_file(folder, "replay", ".yaml")
+            files["config"].write_text(_replay_config(config), encoding="utf-8")
     except OSError as error:
         raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
     return Exported(files, log.damage)
@@ -97,7 +99,7 @@ def _rows(log: MissionLog, config: Config) -> Iterator[tuple[str, list[Any]]]:
             yield "events", [message["t"], *(inert(message[key]) for key in ("name", "source", "detail"))]
 
 
-def _replay_config(config: Config, kind: str) -> str:
+def _replay_config(config: Config) -> str:
     columns = _columns(config)
     site = config.for_controller().model_dump(mode="json", exclude_defaults=True)
     site["log"] = {

@@ -5,6 +5,8 @@ from typing import Any
 from upwind.controller.samples import Event, Gas, Pose, Sample, Wind
 
 FORMAT_VERSION = 1
+# The kinds of mission log that replay writes. Bags, captures and logs taken together count as tables.
+TABLE, SURVEY = "table", "survey"
 
 _SAMPLE_TYPES: dict[str, Any] = {"gas": Gas, "wind": Wind, "pose": Pose, "event": Event}
 _TYPE_NAMES = {kind: name for name, kind in _SAMPLE_TYPES.items()}

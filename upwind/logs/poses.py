@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from upwind.controller.frames import Placement, wrap
+from upwind.controller.frames import Placement, compose, rotate, wrap
 from upwind.controller.kernels import Matrix
 from upwind.controller.perception import MAX_POSE_GAP_S
 from upwind.controller.samples import Pose
@@ -31,6 +31,14 @@ def poses(rows: Iterator[Row], mount: Placement) -> Iterator[Pose]:
                 )
         yield pose
         before = pose
+
+
+def begun_at(start: Placement, path: Iterator[Pose]) -> Iterator[Pose]:
+    """The same path, moved and turned."""
+    frame = None
+    for pose in path:
+        frame = frame or compose(start, (*rotate(-pose.x, -pose.y, -pose.yaw), -pose.yaw))
+        yield Pose(pose.t, *compose(frame, (pose.x, pose.y, pose.yaw)), pose.sensor, pose.sigma)
 
 
 def _facing(rows: Iterator[Row], mount: Placement) -> Iterator[Pose]:

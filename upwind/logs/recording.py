@@ -15,7 +15,7 @@ from upwind.controller.perception import MAX_POSE_GAP_S
 from upwind.controller.samples import Gas, Pose, Wind
 from upwind.logs.outside import Log, MissionRecords
 from upwind.logs.playback import Batch
-from upwind.logs.poses import FILLED, poses
+from upwind.logs.poses import FILLED, begun_at, poses
 from upwind.logs.records import POSE, Intake
 from upwind.logs.store import Span, Store
 from upwind.logs.table_records import TableRecords
@@ -54,13 +54,14 @@ class Recording:
             store, [name for name in (POSE, *self._config.sensors) if name in held], intake.tally
         )
         self._mount = self._pose_mount()
+        self._start = (section := self._config.log) and section.pose and section.pose.start
         for log in logs:
             if isinstance(log, TableRecords) and log.counts_time:
                 self._check_unit(log)
         self._check_length()
-        if POSE in held:
+        if POSE in held and not self._start:
             intake.check_path(self._names, *store.extent(intake.surroundings()))
-        else:
+        elif POSE not in held:
             x, y, _ = self._stands_at()
             intake.tally.note(
                 f"No position is logged, so the sensors are taken to stand at x {x:g} m, y {y:g} m"
@@ -122,6 +123,8 @@ class Recording:
     def _stream(self, run: Run, name: str) -> Iterator[Gas | Wind | Pose]:
         rows = self._timeline.rows(run, name)
         if name == POSE:
+            if self._start:
+                return begun_at(self._start, poses(rows, self._mount))
             return poses(self._believable(run, rows), self._mount)
         sensor = self._config.sensors[name]
         if sensor.measures == "wind":

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from upwind.controller.errors import InputError
 from upwind.logs.records import POSE, Box, Record
 
 # A clock has restarted when it goes back this far, between two stretches of so many stamps in order.
 RESTART_S = 3.0
 STRETCH = 10
+MAX_LAYERS = 100
 OVERLAP_S = 1.0  # files that follow one another may share this much
 
 
@@ -53,6 +55,10 @@ class Store:
         self._database.executemany(
             "INSERT INTO record VALUES (?, ?, ?, ?, ?, ?, 0)", self._watched(records, starts)
         )
+        if len(starts) > MAX_LAYERS:
+            raise InputError(
+                f"{path}: its clock goes back over {MAX_LAYERS} times; is log.time the right column?"
+            )
         for first, following in zip(starts, [*starts[1:], self._rows + 1], strict=True):
             rows = first, following - 1
             spans = self.query(
@@ -99,6 +105,10 @@ class Store:
 
     def _lay(self, part: Part) -> None:
         for number, layer in enumerate([*self.layers, []]):
+            if number == MAX_LAYERS:
+                raise InputError(
+                    f"{part.path}: it makes over {MAX_LAYERS} runs on the same times, which is the limit"
+                )
             clashes = {
                 sensor for other in layer for sensor in part.spans if self._differ(part, other, sensor)
             }

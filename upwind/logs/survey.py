@@ -9,7 +9,7 @@ from operator import attrgetter
 import numpy as np
 
 from upwind.controller.errors import InputError
-from upwind.controller.samples import Gas, Pose, Wind
+from upwind.controller.samples import Event, Gas, Pose, Wind
 from upwind.controller.survey import FEWEST_PLACES
 from upwind.logs.playback import Batch
 from upwind.logs.records import POSE, Box, Intake, Record
@@ -58,7 +58,7 @@ class SurveyReadings:
         )
 
     def batches(self) -> Iterator[Batch]:
-        """The mean wind, then a tick for each place."""
+        """The mean wind, a tick for each place, and the end."""
         means = {name: total / self.used[name] for name, total in self._winds.items()}
         yield 0.0, [Wind(0.0, name, mean.real, mean.imag) for name, mean in means.items()]
         for number, (_, cell) in enumerate(sorted(self._sums.items()), 1):
@@ -72,12 +72,16 @@ class SurveyReadings:
                 for name, values in by_nose.items()
             ]
             yield t, [Pose(t, x / count, y / count, 0.0), *gases]
+        t = (len(self._sums) + 1) / self._config.rate_hz
+        yield t, [Event(t, "stop", "replay", "the survey ends")]
 
     def _check_config(self, logs: Sequence[TableRecords]) -> None:
         config = self._config
         assert config.log
         if config.homing:
             raise InputError(f"{config.file}: log.time: is missing; homing cannot use a survey")
+        if config.log.pose and (config.log.pose.start or any(config.log.pose.mount)):
+            raise InputError(f"{config.file}: log.pose: without log.time, it takes no start and no mount")
         for name, wind in config.log.wind.items():
             if wind.frame != "world":
                 raise InputError(

@@ -121,7 +121,9 @@ class TableFile:
         shaped = _by_shape(lines)
         self._numbered = bool(names) and all(name.isdecimal() for name in names)
         if shaped and self._numbered:
-            header: Header | None = shaped._replace(names=[str(index) for index in range(_width(shaped.names))])
+            header: Header | None = shaped._replace(
+                names=[str(index) for index in range(_width(shaped.names))]
+            )
         else:
             header = _by_names(lines, names) or shaped
         if header is None:

@@ -18,7 +18,7 @@ METERS_PER = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
 TIME_NAME = re.compile(
     r"(t|ts|ms|sec(ond)?s?|millis|micros|epoch|elapsed|utc)([\W_].*)?|.*(time|stamp|date).*", re.I
 )
-LARGEST = 1e12  # beyond this a value or a time in seconds is garbage
+LARGEST = 1e12  # beyond this a value is garbage
 MISFITS_ALLOWED = 5  # angles that cannot be radians
 Row = Mapping[str, float]
 

@@ -16,6 +16,7 @@ from upwind.logs.tally import Tally
 SILENCE_S = 600.0  # of every sensor, after which a new run begins
 BETWEEN_RUNS_S = 30.0  # long enough for the detector to start afresh
 SHORTEST_RUN_S = 5.0
+MAX_RUNS = 2000
 COARSE = 1.2  # different readings for each stamp, above which the stamps are too coarse for them
 SAMPLED = 2000  # stamps
 _IN_RUN = "FROM record WHERE layer = ? AND sensor = ? AND t BETWEEN ? AND ?"
@@ -49,10 +50,16 @@ class Timeline:
         self._store, self._tally = store, tally
         self._sampled: dict[tuple[Run, str], tuple[float, Sequence[int], float]] = {}
         store.index()
-        begins, faults = 0.0, {}
+        begins = 0.0
+        faults: dict[Run, tuple[int, str]] = {}
         for layer in range(len(store.layers)):
             for span, readings in self._stretches(layer):
                 run = Run(layer, span, begins)
+                if len(self.runs) + len(faults) == MAX_RUNS:
+                    raise InputError(
+                        f"{self.files(run)[0]}: over {MAX_RUNS} gaps of {SILENCE_S:g} s break it up; "
+                        "check log.time.unit"
+                    )
                 if fault := self._fault(run):
                     faults[run] = readings, fault
                 else:
@@ -83,7 +90,7 @@ class Timeline:
         return list(dict.fromkeys(holding))
 
     def pace(self, run: Run, sensor: str) -> Pace:
-        """A robot that stands repeats its pose, so any sensor of its files may show that stamps are coarse."""
+        """A robot that stands repeats its pose, so any sensor of its files may show coarse stamps."""
         step_s, readings, _ = self._stamps(run, sensor)
         files = set(self.files(run, sensor))
         beside = [other for other in self.sensors if files & set(self.files(run, other))]

@@ -43,7 +43,7 @@ class Read:
 
 @pytest.fixture
 def samples(tmp_path):
-    """Reads files, given as paths or as text, by a `log` section in YAML. Keywords replace the config's keys."""
+    """Reads files, given as paths or as text, by a `log` section in YAML. Keywords replace config keys."""
 
     def read(log, *files, **changes):
         paths = []

@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.replay_forms import AS_BAG, EPOCH, Messages, samples_of, write_bag
 from upwind import Gas, InputError, Pose, load_config, replay
+from upwind.logs.starter import starter
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +26,29 @@ def stored_file(bag):
 def test_a_mission_as_a_bag_gives_its_estimate(finished, bags, form):
     again = replay(bags[form], load_config("default", [AS_BAG]))
     assert (again.status, again.notes) == ("found", ())
+    assert math.dist(again.estimate[:2], finished.estimate[:2]) < 0.01
+
+
+def test_a_ros_robots_own_config_replays_its_bag_from_its_start(finished, make_config, tmp_path):
+    def in_odometry_frame(sample):
+        return (
+            Pose(sample.t, 70 - sample.y, sample.x, sample.yaw + math.pi / 2)
+            if isinstance(sample, Pose)
+            else sample
+        )
+
+    recorded = list(samples_of(finished.log))
+    site = load_config().model_dump(include={"arena", "sensors"})
+    site["sensors"]["nose"]["driver"] = {"name": "ros2", "topic": "/gas"}
+    site["sensors"]["vane"]["driver"] = {
+        "name": "ros2",
+        "topic": "/wind",
+        "direction": "from",
+        "frame": "sensor",
+    }
+    start = next(sample for sample in recorded if isinstance(sample, Pose))[1:4]
+    config = make_config(**site, robot={"start": start}, base={"name": "ros2", "odometry": "/odom"})
+    again = replay(write_bag(tmp_path / "bag", map(in_odometry_frame, recorded)), config)
     assert math.dist(again.estimate[:2], finished.estimate[:2]) < 0.01
 
 
@@ -75,6 +99,7 @@ def test_a_resistance_falls_with_gas_unless_the_config_says(samples, tmp_path):
         message.raw_units = 5
     bag = ros.write(tmp_path / "bag", messages)
     assert samples("gas: {nose: /gas}", bag).intake.settled({}).sensors["nose"].falls_with_gas
+    assert "falls_with_gas: true" in starter([bag])[1]
     rising = {"nose": {"measures": "gas", "falls_with_gas": False}}
     assert (
         not samples("gas: {nose: /gas}", bag, sensors=rising)

@@ -148,7 +148,8 @@ def test_a_header_in_another_order_is_followed(samples):
 
 
 @pytest.mark.parametrize(
-    ("cell", "decimal", "value"), [("18,996", ".", 18996), ("18,996", ",", 18.996), ("1.018.500", ",", 1018500)]
+    ("cell", "decimal", "value"),
+    [("18,996", ".", 18996), ("18,996", ",", 18.996), ("1.018.500", ",", 1018500)],
 )
 def test_thousands_are_read_once_the_decimal_mark_is_stated(samples, cell, decimal, value):
     text = table("t,gas", [(t, f'"{cell}"') for t in range(9)])

@@ -161,3 +161,16 @@ def test_reading_takes_the_same_memory_for_a_log_of_any_length(make_config, tmp_
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < peaks[0] + 100_000
+
+
+def test_a_window_on_a_tables_mission_log_does_not_turn_the_wind_twice(make_config, tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "t,x,y,g,u,v\n" + "".join(f"{n / 10},1,{n / 50},1,2,0\n" for n in range(200))
+    )
+    wind = {"vane": {"u": "u", "v": "v", "frame": "world"}}
+    config = make_config(log={"time": "t", "pose": {"x": "x", "y": "y"}, "gas": {"nose": "g"}, "wind": wind})
+    log, seen = replay(tmp_path / "a.csv", config, out=tmp_path).log, []
+    replay(log, from_s=1, watch=lambda controller, _: seen.append(controller.perception.airflow.recent))
+    assert seen[-1] == pytest.approx((2, 0), abs=0.01)
+    with pytest.raises(InputError, match="goes only with other mission logs"):
+        replay([log, tmp_path / "a.csv"], config)
