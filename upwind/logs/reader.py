@@ -45,6 +45,7 @@ class MissionLog:
         self.result: dict[str, Any] | None = None
         self.damage: str | None = None
         self._path = path
+        is_mcap(path)  # says why, if it cannot be opened
         messages = self._messages()
         try:
             topic, self.mission = next(messages)
