@@ -9,11 +9,14 @@ from upwind.config import Config
 from upwind.controller.errors import InputError
 from upwind.controller.frames import rotate
 from upwind.controller.samples import Gas, Pose, Wind
+from upwind.emulation.settings import HilSettings
 from upwind.hardware.geodesy import east_north
 from upwind.hardware.readings import Fix, GeoFix
 from upwind.logs.tally import Tally
+from upwind.sim.settings import WorldSettings
 
 POSE = "pose"
+NEVER_S = 1e9
 
 
 class Record(NamedTuple):
@@ -77,7 +80,12 @@ class Intake:
                 "x and y count from the first position: arena.origin is [{:.7f}, {:.7f}]".format(*self.origin)
             )
         arena = config.arena.model_copy(update={"origin": config.arena.origin or self.origin})
-        return config.model_copy(update={"sensors": sensors, "arena": arena})
+        # No outage ends an outside log, and a vane that was not logged is none.
+        if log := config.log:
+            for name in config.measuring("wind").keys() - log.wind.keys() - log.captures.keys():
+                del sensors[name]
+        unused = {"world": WorldSettings(), "hil": HilSettings(), "fault_limit_s": NEVER_S}
+        return config.model_copy(update={"sensors": sensors, "arena": arena} | unused)
 
     def place(self, latitude_deg: float, longitude_deg: float) -> tuple[float, float]:
         self.origin = self.origin or self.config.arena.origin or (latitude_deg, longitude_deg)

@@ -16,7 +16,7 @@ from upwind.controller.errors import InputError
 from upwind.controller.loop import Tick
 from upwind.logs.reader import MissionLog
 from upwind.mission import Watcher
-from upwind.replaying import replay
+from upwind.replaying import controller_for, replay
 from upwind.reporting.finding import Finding
 from upwind.reporting.story import Account, Story
 from upwind.yaml_file import Document
@@ -50,7 +50,7 @@ def _replayed(path: Path, config: Config | None, watch: Watcher | None) -> Accou
 
 def _recorded(path: Path, recorded: MissionLog, watch: Watcher | None) -> Account:
     config = recorded.mission.get("config")
-    controller = _controller(str(path), config, recorded.seed)
+    controller = _controller(str(path), config, recorded)
     story, damage = Story(controller, recorded.kind), None
     try:
         for tick in recorded.ticks():
@@ -85,11 +85,12 @@ def _policy(config: Any) -> dict[str, Any]:
     return policy if isinstance(policy, dict) else {}
 
 
-def _controller(name: str, config: Any, seed: int) -> Controller:
+def _controller(name: str, config: Any, recorded: MissionLog) -> Controller:
     """The belief runs beside every policy, so a built-in one can stand in for one that is not installed."""
 
     def under(policy: str | None) -> Controller:
-        return Controller(resolve_config(Document(name, deepcopy(config)), Path(), policy=policy), seed)
+        resolved = resolve_config(Document(name, deepcopy(config)), Path(), policy=policy)
+        return controller_for(recorded.kind, resolved, recorded.seed)
 
     try:
         return under(None)

@@ -174,3 +174,15 @@ def test_a_window_on_a_tables_mission_log_does_not_turn_the_wind_twice(make_conf
     assert seen[-1] == pytest.approx((2, 0), abs=0.01)
     with pytest.raises(InputError, match="goes only with other mission logs"):
         replay([log, tmp_path / "a.csv"], config)
+
+
+def test_neither_an_outage_nor_an_unlogged_vane_leaves_the_rest_marked_as_a_fault(make_config, tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "t,x,y,g\n" + "".join(f"{n},1,1,{'' if 10 < n < 40 else 1}\n" for n in range(60))
+    )
+    config = make_config(
+        wind={"toward_deg": 0}, log={"time": "t", "pose": {"x": "x", "y": "y"}, "gas": {"nose": "g"}}
+    )
+    reasons = []
+    replay(tmp_path / "a.csv", config, watch=lambda controller, _: reasons.append(controller.reason))
+    assert ("nose is silent" in reasons, reasons[-1]) == (True, "paused by the operator")

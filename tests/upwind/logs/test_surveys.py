@@ -6,6 +6,7 @@ import pytest
 
 from upwind import Config, InputError, replay
 from upwind.controller.survey import _correlations, _plumes
+from upwind.reporting.reading import read_account
 
 SOURCE, TOWARD_DEG = 2.3 + 1.6j, 30
 
@@ -48,6 +49,7 @@ def test_a_survey_places_its_source_in_any_order_and_its_log_does_again(tmp_path
     assert abs(complex(*result.estimate[:2]) - SOURCE) < min(0.4, result.estimate.radius95)
     assert "strongest of up to 3 heights" in result.notes[0]
     assert replay(result.log).estimate == result.estimate
+    assert read_account(result.log).agrees
     falling = write_survey(tmp_path / "b.csv", -50, order=np.random.default_rng(1))
     assert replay(falling, survey_config(nose={"falls_with_gas": True})).estimate == pytest.approx(
         result.estimate, abs=0.05
