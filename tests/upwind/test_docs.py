@@ -21,7 +21,7 @@ def test_python_examples_run(tmp_path, monkeypatch, capsys):
     assert "found" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", ["configuration.md", "formats.md", "ros.md"])
+@pytest.mark.parametrize("page", ["configuration.md", "replay.md", "ros.md"])
 def test_config_examples_load(page, tmp_path):
     (tmp_path / "site.yaml").write_text(examples(page, "yaml")[0])
     assert load_config(tmp_path / "site.yaml").measuring("gas")

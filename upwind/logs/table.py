@@ -115,7 +115,7 @@ class TableFile:
         self.numbers = Numbers(decimal)
         self._tally = tally
         lines = list(islice(text_lines(path), HEADER_WITHIN_LINES))
-        if 2 * sum("\0" in line for line in lines[:20]) > len(lines[:20]):  # a power cut leaves a few
+        if 4 * sum("\0" in line for line in lines[:20]) > len(lines[:20]):  # a power cut leaves a few
             raise InputError(f"{path}: neither a log, a bag nor a table in UTF-8; save a table as UTF-8 CSV")
         names = {_plain(name) for name in wanted}
         shaped = _by_shape(lines)
