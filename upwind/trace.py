@@ -1,5 +1,6 @@
 """What a mission's picture shows, kept in bounded memory."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from upwind.controller.samples import Gas
 from upwind.sim.landscape import Landscape
 
 MAX_POINTS = 8000
+BREAK_S = 29.0  # the path is not drawn across a longer gap, as between two runs
 
 
 class Truth(NamedTuple):
@@ -24,15 +26,15 @@ class Series:
     def __init__(self) -> None:
         self.points: list[tuple[float, ...]] = []
         self._stride = 1
-        self._offered = 0
+        self.offered = 0
 
     def add(self, *point: float) -> None:
-        if self._offered % self._stride == 0:
+        if self.offered % self._stride == 0:
             self.points.append(point)
             if len(self.points) > MAX_POINTS:
                 del self.points[1::2]
                 self._stride *= 2
-        self._offered += 1
+        self.offered += 1
 
 
 class Trace:
@@ -41,8 +43,13 @@ class Trace:
         self.detections = Series()  # t, x, y, strength
         self.gas: defaultdict[str, Series] = defaultdict(Series)  # t, value
         self.way_home = Series()  # t, distance, radius95
+        self.is_survey = False  # its path is then places in no order
+        self._t = math.inf
 
     def add(self, controller: Core, tick: Tick) -> None:
+        if tick.t - self._t > BREAK_S:
+            self.path.add(math.nan, math.nan)
+        self._t = tick.t
         if pose := controller.perception.track.latest:
             self.path.add(pose.x, pose.y)
         if way := controller.way_home:
