@@ -11,7 +11,9 @@ from upwind.controller.errors import InputError
 
 
 def report(
-    log: Annotated[Path, typer.Argument(metavar="LOG", help="A mission log, or any log that replay reads.")],
+    logs: Annotated[
+        list[Path], typer.Argument(metavar="LOG...", help="A mission log, or whatever replay reads.")
+    ],
     config: Annotated[
         str | None, typer.Option("--config", metavar="CONFIG", help="Needed for an outside log.")
     ] = None,
@@ -30,7 +32,7 @@ def report(
         raise InputError("--set changes --config; a mission log is reported as it was recorded")
     announce_compiling()
     loaded = load_config(config, overrides or ()) if config else None
-    written = writing.report(log, loaded, out=out, animation=animation, watch=StatusLines(changes=False))
+    written = writing.report(logs, loaded, out=out, animation=animation, watch=StatusLines(changes=False))
     if as_json:
         print(json.dumps(written.as_json()))
         return

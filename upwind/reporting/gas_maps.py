@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from upwind.controller.kernels import Matrix, Vector
 from upwind.controller.perception import MAX_POSE_GAP_S
@@ -12,6 +13,7 @@ from upwind.reporting.site_map import SiteMap
 from upwind.reporting.story import Account, Story
 
 KERNEL_SHARE = 0.02  # of the arena's diagonal
+KERNEL_SPACINGS = 0.7  # of a survey's places, if that is wider
 PIXELS_A_KERNEL = 3
 MAX_READINGS = 100_000
 NOISE_SPAN = 8.0  # a scale spans at least this many deviations of noise, so that noise looks like nothing
@@ -36,8 +38,8 @@ class GasMap(NamedTuple):
 def gas_maps(account: Account, site: SiteMap) -> list[GasMap]:
     story = account.story
     colours = (MEAN_COLOURS, SPREAD_COLOURS) if account.smelt else (DRIFT_COLOURS, DRIFT_COLOURS)
-    kernel_m, maps = KERNEL_SHARE * site.diagonal, []
-    xs, ys = site.grid(kernel_m / PIXELS_A_KERNEL)
+    kernel_m, maps = max(KERNEL_SHARE * site.diagonal, KERNEL_SPACINGS * _spacing(story)), []
+    xs, ys = site.grid(KERNEL_SHARE * site.diagonal / PIXELS_A_KERNEL)
     for name, sensor in story.config.measuring("gas").items():
         readings = placed_readings(story, name)
         if readings.shape[1] < 2:
@@ -64,12 +66,21 @@ def gas_maps(account: Account, site: SiteMap) -> list[GasMap]:
     return maps
 
 
+def _spacing(story: Story) -> float:
+    places = story.poses.columns()[1:3].T
+    if not story.survey or len(places) < 2:
+        return 0.0
+    return float(np.median(cKDTree(places).query(places, 2)[0][:, 1]))
+
+
 def placed_readings(story: Story, nose: str) -> Matrix:
     """Rows of x, y and value: a warm nose's readings, and where that nose was."""
     sensor, (times, values) = story.config.sensors[nose], story.readings(nose)
     pose_times, x, y, yaw = story.poses.columns()
     if not (len(times) and len(pose_times)):
         return np.zeros((3, 0))
+    if story.survey:
+        return np.array([np.interp(times, pose_times, x), np.interp(times, pose_times, y), values])
     kept = (times >= times[0] + sensor.warmup_s) & _near(times, pose_times)
     places = np.interp(times[kept], pose_times, x + 1j * y + complex(*sensor.mount[:2]) * np.exp(1j * yaw))
     return np.array([places.real, places.imag, values[kept]])

@@ -1,5 +1,6 @@
 """From a log to its account. A log holds no belief or detections, so a controller works them out again."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,27 +15,28 @@ from upwind.api import Controller
 from upwind.config import Config, resolve_config
 from upwind.controller.errors import InputError
 from upwind.controller.loop import Tick
+from upwind.logs.outside import container_of
 from upwind.logs.reader import MissionLog
 from upwind.mission import Watcher
 from upwind.replaying import controller_for, replay
+from upwind.reporting import words
 from upwind.reporting.finding import Finding
 from upwind.reporting.story import Account, Story
 from upwind.yaml_file import Document
 
 
-def read_account(path: Path, config: Config | None = None, watch: Watcher | None = None) -> Account:
-    try:
-        recorded = MissionLog(path)
-    except InputError:
-        recorded = None  # replay reads every other kind of log, and says what is wrong with one
-    if recorded is None:
-        return _replayed(path, config, watch)
+def read_account(
+    log: Path | Sequence[Path], config: Config | None = None, watch: Watcher | None = None
+) -> Account:
+    path, *others = [log] if isinstance(log, Path) else log
+    if others or container_of(path) != "mission":
+        return _replayed([path, *others], config, watch)
     if config is not None:
         raise InputError(f"{path}: a mission log brings its own config; leave out --config")
-    return _recorded(path, recorded, watch)
+    return _recorded(path, MissionLog(path), watch)
 
 
-def _replayed(path: Path, config: Config | None, watch: Watcher | None) -> Account:
+def _replayed(paths: list[Path], config: Config | None, watch: Watcher | None) -> Account:
     stories: list[Story] = []
 
     def follow(controller: Controller, tick: Tick) -> None:
@@ -44,8 +46,10 @@ def _replayed(path: Path, config: Config | None, watch: Watcher | None) -> Accou
         if watch:
             watch(controller, tick)
 
-    finding = Finding.model_validate(replay(path, config, watch=follow).as_json())
-    return Account(path.name, stories[0], finding, [], __version__)
+    finding = Finding.model_validate(replay(paths, config, watch=follow).as_json())
+    return Account(
+        words.shortened(", ".join(path.name for path in paths)), stories[0], finding, [], __version__
+    )
 
 
 def _recorded(path: Path, recorded: MissionLog, watch: Watcher | None) -> Account:
@@ -60,8 +64,10 @@ def _recorded(path: Path, recorded: MissionLog, watch: Watcher | None) -> Accoun
                 watch(controller, Tick(tick.t, tick.samples, decided, decided))
     except InputError as error:
         damage = f"the log is damaged after {story.t:.1f} s: {error}"
-    if not story.moments.items:
+    if not story.ticks.columns().size:
         raise InputError(f"{path}: it holds no readable tick")
+    if story.survey:
+        controller.conclude()
     try:
         finding = Finding.model_validate(recorded.result)
     except ValidationError:

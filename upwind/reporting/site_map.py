@@ -25,7 +25,8 @@ class SiteMap:
     def __init__(self, account: Account) -> None:
         story = self._story = account.story
         self.diagonal = story.controller.arena.diagonal
-        self.path = _simplified(story.poses.columns()[:3], self.diagonal / 2000)  # t, x, y
+        poses = story.poses.columns()[:3]
+        self.path = poses if story.survey else _simplified(poses, self.diagonal / 2000)  # t, x, y
         detections = story.detections.columns()
         detections = detections[:, np.argsort(detections[0], kind="stable")]
         self.detections = detections[:, extremes(detections[0], detections[3], MAX_DETECTIONS // 2)]

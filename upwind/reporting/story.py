@@ -15,9 +15,11 @@ from upwind.api import Controller
 from upwind.controller.core import LARGEST_READING
 from upwind.controller.health import MAX_DELAY_S
 from upwind.controller.kernels import Matrix, Vector
+from upwind.controller.perception import Observation
 from upwind.controller.samples import Command, Estimate, Event, Gas, Pose, Sample, Wind
 from upwind.controller.source_task import SourceTask
 from upwind.reporting.finding import SMELT, Finding
+from upwind.surveying import SurveyController
 
 MAX_MOMENTS, MAX_BELIEFS = 2000, 200
 SIMULATED = ("sim", "hil")
@@ -77,6 +79,7 @@ class Story:
         self.kind = kind
         self.simulated, self.driven = kind in SIMULATED, kind in DRIVEN
         self.search = controller.task.search if isinstance(controller.task, SourceTask) else None
+        self.survey = isinstance(controller, SurveyController)  # its ticks are places, in no order
         self.free = controller.arena.free  # as surveyed, before any bump
         self.ticks = Rows(3)  # t, and the command decided
         self.poses = Rows(4)  # t, x, y, yaw
@@ -110,9 +113,9 @@ class Story:
         if (pose := controller.perception.track.latest) and pose is not self._pose:
             self._pose = pose
             self.poses.add(pose[:4])
-        for seen in controller.observations:
-            if seen.strength:
-                self.detections.add((seen.t, seen.x, seen.y, seen.strength))
+        self._add_detections(controller.observations)
+        if self.survey:
+            return
         self._follow_status(t)
         if t >= self.moments.due_t:
             self.moments.add(t, self.now())
@@ -131,6 +134,8 @@ class Story:
 
     def close(self, place: Estimate | None, covered: float) -> None:
         """The last moment is the finding."""
+        if isinstance(self.controller, SurveyController):
+            self._add_detections(self.controller.detections)
         self.moments.add(self.t, self.now()._replace(place=place, covered=covered, status="ended"))
         if self.search:
             self.beliefs.add(self.t, self.search.belief.probabilities())
@@ -141,6 +146,11 @@ class Story:
         timely = (self.began_t - MAX_DELAY_S <= times) & (times <= self.t + MAX_DELAY_S)
         usable = table[:, timely & (np.abs(values) < LARGEST_READING)]
         return usable[:, np.argsort(usable[0], kind="stable")]
+
+    def _add_detections(self, observations: Sequence[Observation]) -> None:
+        for seen in observations:
+            if seen.strength:
+                self.detections.add((seen.t, seen.x, seen.y, seen.strength))
 
     def _follow_status(self, t: float) -> None:
         controller = self.controller

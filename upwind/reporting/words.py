@@ -88,6 +88,8 @@ def verdict(account: Account) -> Verdict:
     if reason == SMELT:
         causes = "The source may be beyond the area searched, the air too still, or the search too short."
         return Verdict("open", "Gas was smelt, but its source was not located", causes + guess)
+    if story.survey:
+        return Verdict("open", "The survey shows no source", f"{reason.capitalize()}.{guess}{not_clear}")
     covered = f"A weak leak would have been smelt over {percent(account.covered)} of the area."
     if reason == "area covered":
         return Verdict("clear", "No leak was found", f"The search ran to its end. {covered}")
@@ -122,6 +124,9 @@ def facts(account: Account) -> Iterator[tuple[str, str]]:
             )
         yield f"{place_name(account)} on the map", f"x {place.x:.2f} m, y {place.y:.2f} m"
         yield "Within (95 %)", metres(place.radius95)
+    if story.survey:
+        yield "Places sampled", f"{story.poses.columns().shape[1]:,}"
+        return
     if story.search and not account.found:
         yield "Area ruled out", percent(account.covered)
     yield "Time", duration(finding.time_s if finding else story.t)
@@ -158,10 +163,8 @@ def caveats(account: Account) -> Iterator[str]:
             yield "The circle allows for no drift of the sensors since home was learnt."
     else:
         if account.found:
-            yield (
-                "There may be other leaks: the search is for one at a time. "
-                f"It ruled out {percent(account.covered)} of the area."
-            )
+            ruled_out = f" It ruled out {percent(account.covered)} of the area." * (not story.survey)
+            yield f"There may be other leaks: the search is for one at a time.{ruled_out}"
         yield (
             "Only the air at the sensor's height was sampled. A leak well above it, a very faint one, "
             "or one that was not leaking at the time can be missed."

@@ -1,5 +1,6 @@
 """`upwind.report`"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ class Report:
 
 
 def report(
-    log: Path | str,
+    log: Path | str | Sequence[Path | str],
     config: Config | None = None,
     *,
     out: Path | str = "runs",
@@ -44,7 +45,12 @@ def report(
     watch: Watcher | None = None,
 ) -> Report:
     """Write a log's page in the folder `out`, and with `animation` a GIF. An outside log needs `config`."""
-    account = read_account(Path(log), config, watch)
+    paths = [Path(log)] if isinstance(log, Path | str) else [*map(Path, log)]
+    if not paths:
+        raise InputError("a report needs a log")
+    account = read_account(paths, config, watch)
+    if animation and account.story.survey:
+        raise InputError(f"{paths[0]}: a survey has no time to animate; leave out --animation")
     site, place, origin = SiteMap(account), account.place, origin_of(account.story.config)
     html, page, gif = render_page(account, site), new_file(Path(out), "report", ".html"), None
     try:

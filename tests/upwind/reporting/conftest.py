@@ -45,7 +45,8 @@ def read(tmp_path):
         markup = re.sub(r"<(script|style)\b.*?</\1>", "", source, flags=re.DOTALL)
         assert not re.search(r"\b(nan|inf|None(?! were))\b", re.sub(r'"data:.*?"', "", markup))
         page.text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
-        page.data = json.loads(re.search(r'id="data">(.*?)</script>', source)[1], parse_constant=pytest.fail)
+        if data := re.search(r'id="data">(.*?)</script>', source):
+            page.data = json.loads(data[1], parse_constant=pytest.fail)
         return page
 
     return written

@@ -8,7 +8,7 @@ from mcap.reader import make_reader
 from mcap.writer import Writer
 from PIL import Image
 
-from upwind import Estimate, Event, Gas, InputError, Pose, Wind, load_config, report, simulate
+from upwind import Estimate, Event, Gas, InputError, Pose, Wind, load_config, replay, report, simulate
 from upwind.controller.loop import Timing
 from upwind.controller.settings import OccupancyMap
 from upwind.hardware.geodesy import east_north
@@ -262,3 +262,24 @@ def test_no_plume_is_drawn_unless_it_gives_the_logs_readings(found, tmp_path):
 
     assert len(plumes(found.log)) == 1
     assert not plumes(edited(found.log, tmp_path / "x.mcap", "/mission", lambda m: m.update(seed=5)))
+
+
+@pytest.mark.parametrize("leaking", [True, False])
+def test_a_survey_without_times(leaking, make_config, read, tmp_path):
+    x, y = np.mgrid[0.25:10:0.5, 0.25:6:0.5].reshape(2, -1)
+    width = 0.2 + 0.15 * np.abs(x - 2)
+    gas = leaking * (x > 2) * np.exp(-(((y - 3) / width) ** 2) / 2) / width
+    gas += np.random.default_rng(0).normal(0, 0.02, len(x))
+    np.savetxt(table := tmp_path / "survey.csv", np.column_stack([x, y, gas]), header="x y gas")
+    columns = {"pose": {"x": "x", "y": "y"}, "gas": {"nose": "gas"}}
+    config = make_config(sensors={"nose": {"measures": "gas"}}, wind={"toward_deg": 0}, log=columns)
+    result = replay(table, config, out=tmp_path)
+    for page in (read([table], config), read(result.log)):
+        assert page.estimate == (result.estimate if leaking else None)
+        assert (page.headline == "The survey shows no source") != leaking
+        assert "Places sampled 240" in page.text
+        assert "Kernel DM+V" in page.text
+        for absent in ("Play", "Timing", "ruled out", "worked out again"):
+            assert absent not in page.text
+    with pytest.raises(InputError, match="no time to animate"):
+        read(result.log, animation=True)
