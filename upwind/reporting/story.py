@@ -134,8 +134,6 @@ class Story:
 
     def close(self, place: Estimate | None, covered: float) -> None:
         """The last moment is the finding."""
-        if isinstance(self.controller, SurveyController):
-            self._add_detections(self.controller.detections)
         self.moments.add(self.t, self.now()._replace(place=place, covered=covered, status="ended"))
         if self.search:
             self.beliefs.add(self.t, self.search.belief.probabilities())

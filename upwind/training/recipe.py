@@ -65,6 +65,7 @@ class Recipe(Settings):
     steps: Annotated[int, Field(ge=1)]
     validations: Annotated[int, Field(ge=1, le=10_000)] = 20  # each is also a checkpoint
     validation_episodes: Annotated[int, Field(ge=1, le=100_000)] = 3840
+    averaging: Share = 0.0  # the last share of each leg, whose mean weights are validated too
     ppo: PpoSettings = PpoSettings()
     fly: FlySettings = FlySettings()
     rover: RoverSettings = RoverSettings()
