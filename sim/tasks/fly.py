@@ -25,10 +25,10 @@ from upwind.sim.puffs import odour
 from upwind.sim.randomness import new_counter, uniform
 from upwind.sim.tasks import weather
 from upwind.sim.tasks.base import ARRIVED, RUNNING, STRAYED, TOO_LATE, Task
-from upwind.sim.tasks.weather import Condition, age, earliest_start, edges_at, grow, strayed_by
+from upwind.sim.tasks.weather import Condition, age, centreline_at, earliest_start, edges_at, grow, strayed_by
 
 INPUTS = ("wind_forward", "wind_left", "log_odour")
-HINTS = 1  # the time, which decides what an episode is still worth
+HINTS = 6
 STEP_S, STEPS = 0.04, 299
 MAX_SPEED, MAX_TURN_RATE = 2.0, 3.125 * math.pi  # m/s through the air; rad/s
 HOME_M, STRAY_M = 0.2, 2.0
@@ -66,8 +66,9 @@ class FlyTask(Task):
         farthest: float = FARTHEST_START,
         off_odour_penalty: float = OFF_ODOUR_PENALTY,
         sharing: int = 32,  # agents on a plume
+        hinted: bool = False,
     ) -> None:
-        super().__init__(agents, len(INPUTS), HINTS)
+        super().__init__(agents, len(INPUTS), HINTS if hinted else 0)
         self.rules = new_record(
             _RULES,
             nearest=NEAREST_START,
@@ -82,16 +83,14 @@ class FlyTask(Task):
         self._conditions = np.array([weather.CONDITIONS.index(name) for name in conditions])
         self._counter = new_counter(np.random.default_rng(seed))
         self._state = (self.rules, self.agents, self.plumes, self.puffs, self._counter)
-        self._results = (self.observations, self.rewards, self.outcomes)
+        self._results = (self.observations, self.hints, self.rewards, self.outcomes)
 
     def restart(self, which: NDArray[np.int64]) -> None:
         _restart(*self._state, *self._results, self._conditions, which)
-        self.hints[which] = -1
 
     def step(self, actions: Matrix32) -> None:
         """The actions are speed, from none to full, and turn, from right to left."""
         _step(*self._state, *self._results, actions)
-        self.hints += 2 / STEPS
 
     def inputs(self) -> Matrix32:
         """Odour spans four decades, so it is taken as a logarithm: 0 for none, and from 1 at the faintest."""
@@ -130,6 +129,19 @@ def _observe(agent: Any, plume: Any, puffs: Matrix32, observation: Vector32) -> 
     observation[2] = min(smelt, 1.0) if smelt >= FAINTEST else 0.0
 
 
+@inlined
+def _hint(agent: Any, plume: Any, puffs: Matrix32, out: Vector32) -> None:
+    """The time, the distance, and how the fly lies and faces against the plume a little way up it."""
+    if not len(out):
+        return
+    x, y = max(agent.x, 0.0), agent.y
+    here, ahead = centreline_at(plume, puffs, x), centreline_at(plume, puffs, max(x - 0.7, 0.0))
+    offset = math.tanh(2 * (y - here))
+    bearing = math.atan2(ahead - y, max(x - 0.7, 0.0) - agent.x) - agent.yaw
+    out[0], out[1] = 2 * agent.steps / STEPS - 1, math.sqrt(agent.x**2 + y**2) / 2 - 2
+    out[2], out[3], out[4], out[5] = 2 * abs(offset) - 1, offset, math.cos(bearing), math.sin(bearing)
+
+
 @kernel
 def _observe_all(agents: Agents, plumes: Plumes, puffs: Cube32, observations: Matrix32) -> None:
     for index in range(len(agents)):
@@ -145,6 +157,7 @@ def _restart(
     puffs: Cube32,
     counter: Counter,
     observations: Matrix32,
+    hints: Matrix32,
     rewards: Vector32,
     outcomes: Indices,
     conditions: Indices,
@@ -172,6 +185,7 @@ def _restart(
         agent.y = low - BESIDE_PLUME + uniform(counter) * (high - low + 2 * BESIDE_PLUME)
         agent.yaw, agent.gain = math.tau * uniform(counter), 0.5 + uniform(counter)
         outcomes[index] = RUNNING
+        _hint(agent, plume, puffs[agent.plume], hints[index])
         _observe(agent, plume, puffs[agent.plume], observations[index])
 
 
@@ -183,6 +197,7 @@ def _step(
     puffs: Cube32,
     counter: Counter,
     observations: Matrix32,
+    hints: Matrix32,
     rewards: Vector32,
     outcomes: Indices,
     actions: Matrix32,
@@ -218,3 +233,4 @@ def _step(
             outcomes[index] = TOO_LATE
         plume.agents -= outcomes[index] != RUNNING
         rewards[index] = reward
+        _hint(agent, plume, puffs[agent.plume], hints[index])

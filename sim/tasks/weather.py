@@ -99,9 +99,9 @@ def edges_at(plume: Weather, x: float) -> tuple[float, float]:
 
 @kernel
 def centreline_at(plume: Weather, puffs: Matrix32, x: float) -> float:
-    """The mean y of the puffs within 0.25 m of `x`."""
+    """The mean y of the puffs within 0.25 m of `x`, or 0 if there are none."""
     first, end = near_x(plume, puffs, x, 0.25)
     total = 0.0
     for puff in range(first, end):
         total += puffs[Y, puff]
-    return total / (end - first) if end > first else np.nan
+    return total / (end - first) if end > first else 0.0

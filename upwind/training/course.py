@@ -19,6 +19,7 @@ TRAINING, VALIDATION, TESTING = range(3)
 class Course(ABC):
     inputs: Sequence[str]
     hints: int
+    guessed: int  # so many of the last hints can be told from the inputs
     rate_hz: float
     limits: Limits
 

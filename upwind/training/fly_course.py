@@ -26,13 +26,18 @@ def fly_success(weights: Weights, condition: Condition, seeds: Sequence[Sequence
 
 
 class FlyCourse(Course):
-    inputs, hints, rate_hz = fly.INPUTS, fly.HINTS, 1 / fly.STEP_S
+    inputs, hints, guessed, rate_hz = fly.INPUTS, fly.HINTS, 4, 1 / fly.STEP_S
     limits = Limits(max_speed=fly.MAX_SPEED, max_turn_rate=fly.MAX_TURN_RATE)
 
     def task(self, agents: int, seed: Sequence[int]) -> Task:
         settings = self.recipe.fly
         return fly.FlyTask(
-            agents, seed, settings.conditions, off_odour_penalty=settings.off_odour_penalty, sharing=SHARING
+            agents,
+            seed,
+            settings.conditions,
+            off_odour_penalty=settings.off_odour_penalty,
+            sharing=SHARING,
+            hinted=True,
         )
 
     def advance(self, task: Task, progress: float) -> None:

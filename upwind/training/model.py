@@ -33,7 +33,7 @@ def _through(head: nn.ModuleList, x: Tensor) -> Tensor:
 class ActorCritic(nn.Module):
     """Actions are Gaussian, and pass through tanh on their way to the task."""
 
-    def __init__(self, design: Design, inputs: int, hints: int, actor: Tensors) -> None:
+    def __init__(self, design: Design, inputs: int, hints: int, actor: Tensors, guessed: int = 0) -> None:
         super().__init__()
         self.kind, self.state_size = design.kind, design.state_size(inputs)
         layers = design.layers(inputs)
@@ -41,6 +41,7 @@ class ActorCritic(nn.Module):
             self.sense, self.recur = nn.Linear(*layers["sense"][::-1]), nn.Linear(*layers["recur"][::-1])
         self.actor = _head(self.state_size, design.units, ACTIONS)
         self.critic = _head(self.state_size + hints, design.units, 1)
+        self.guess = nn.Linear(self.state_size, guessed) if guessed else None
         self.log_spread = nn.Parameter(torch.full((ACTIONS,), -0.5))
         self._exported = list(actor)
         self.load_state_dict({name: torch.tensor(tensor) for name, tensor in actor.items()}, strict=False)

@@ -100,4 +100,8 @@ class Learner:
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         gain = torch.minimum(ratio * batch.advantages, clipped * batch.advantages).mean()
         value_error = (model.values(states, batch.hints) - batch.returns).square().mean()
-        return settings.value * value_error - gain - settings.entropy * model.log_spread.sum()
+        loss = settings.value * value_error - gain - settings.entropy * model.log_spread.sum()
+        if model.guess:  # an auxiliary task (Mirowski et al. 2017), from which memory forms far sooner
+            truth = batch.hints[..., -model.guess.out_features :]
+            loss = loss + settings.guessing * (model.guess(states) - truth).square().mean()
+        return loss

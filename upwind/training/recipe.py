@@ -31,6 +31,7 @@ class PpoSettings(Settings):
     clip: Share = 0.2
     entropy: NonNegative = 0.005
     value: NonNegative = 0.5
+    guessing: NonNegative = 0.0  # weight of the error with which the memory guesses the critic's hints
     gradient_norm: Positive = 0.5
     reward_scale: Positive = 1.0
 
@@ -65,7 +66,6 @@ class Recipe(Settings):
     steps: Annotated[int, Field(ge=1)]
     validations: Annotated[int, Field(ge=1, le=10_000)] = 20  # each is also a checkpoint
     validation_episodes: Annotated[int, Field(ge=1, le=100_000)] = 3840
-    averaging: Share = 0.0  # the last share of each leg, whose mean weights are validated too
     ppo: PpoSettings = PpoSettings()
     fly: FlySettings = FlySettings()
     rover: RoverSettings = RoverSettings()

@@ -19,7 +19,7 @@ from upwind.training.recipe import Recipe
 
 
 class RoverCourse(Course):
-    inputs, hints, rate_hz = senses.INPUTS, rover.HINTS, 0.5 / default_precision(20.0)
+    inputs, hints, guessed, rate_hz = senses.INPUTS, rover.HINTS, rover.HINTS, 0.5 / default_precision(20.0)
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)

@@ -20,7 +20,6 @@ from upwind.training.model import ActorCritic
 from upwind.training.ppo import Learner
 from upwind.training.recipe import Recipe
 
-MAX_AVERAGED = 100  # rollouts
 Curve = list[dict[str, float]]
 
 
@@ -37,9 +36,11 @@ class Session:
         untrained = self.course.untrained(seed)
         self.best = untrained.to_bytes()
         device = "cuda" if torch.cuda.is_available() else "cpu"
-        self.model = ActorCritic(
-            recipe.network, len(self.course.inputs), self.course.hints, untrained.tensors
-        ).to(device)
+        sizes, guessed = (
+            (len(self.course.inputs), self.course.hints),
+            self.course.guessed * (recipe.ppo.guessing > 0),
+        )
+        self.model = ActorCritic(recipe.network, *sizes, untrained.tensors, guessed).to(device)
         self.optimiser = torch.optim.Adam(self.model.parameters(), eps=1e-5, fused=True)
         self._rollout = recipe.ppo.agents * recipe.ppo.horizon
         self._rollouts = math.ceil(recipe.steps / self._rollout)
@@ -70,18 +71,12 @@ class Session:
         began = time.perf_counter()
         course.advance(task, first / self._rollouts)
         learner = Learner(self.model, self.optimiser, task, ppo)
-        recent = []
         for rollout in range(first, end):
             course.advance(task, rollout / self._rollouts)
             learner.improve(ppo.learning_rate * (1 - rollout / self._rollouts))
-            if end - rollout <= max(min(self.recipe.averaging * (end - first), MAX_AVERAGED), 1):
-                recent.append(self.model.export())
 
-        # PPO's weights jitter, and their mean is often better than the last (Izmailov et al. 2018).
-        means = [{name: np.mean([each[name] for each in recent], axis=0) for name in recent[0]}]
-        tried = [course.weights(each, self.seed, end * self._rollout) for each in recent[-1:] + means[: len(recent) - 1]]
-        judged = [(course.judge(each, VALIDATION), each) for each in tried]
-        (score, figures), weights = max(judged, key=lambda pair: pair[0][0])
+        weights = course.weights(self.model.export(), self.seed, end * self._rollout)
+        score, figures = course.judge(weights, VALIDATION)
         if all(score >= point["score"] for point in self.curve):
             self.best = weights.to_bytes()
         seconds = time.perf_counter() - began + (self.curve[-1]["seconds"] if self.curve else 0.0)

@@ -13,7 +13,7 @@ from upwind.controller.neural.weights import parse_weights
 from upwind.named_files import SHIPPED, read_weights
 from upwind.sim.tasks.base import CUT_SHORT, STRAYED
 from upwind.training.course import course_for
-from upwind.training.recipe import load_recipe
+from upwind.training.recipe import Recipe, load_recipe
 
 torch = pytest.importorskip("torch")
 
@@ -140,7 +140,7 @@ def test_rovers_train_on_workers_and_then_drive(tmp_path):
 def test_shipped_weights_come_from_the_shipped_recipes(path):
     name, _, history = path.stem.partition("-mlp-")
     recipe = load_recipe("fly-mlp", [f"network.history={history}"]) if history else load_recipe(name)
-    assert parse_weights(path.read_bytes()).about.recipe == recipe.written_out()
+    assert Recipe.model_validate(parse_weights(path.read_bytes()).about.recipe) == recipe
 
 
 @pytest.mark.parametrize(
