@@ -98,7 +98,9 @@ def _draw(curves: dict[int, Curve]) -> Figure:
             steps, values = zip(*((point["steps"] / 1e6, point[name]) for point in curve), strict=True)
             axes.plot(steps, values, ".-", label=f"seed {seed}")
         title = "reached the source in training, %" if name == "training %" else f"validation: {name}"
-        axes.set(title=title, xlabel="million steps", ylim=(0, 102 if "%" in name else None))
+        axes.set(
+            title=title, xlabel="million steps", ylim=(0, 102 if "%" in name else 1.1 * axes.get_ylim()[1])
+        )
         axes.grid(alpha=0.3)
     if len(curves) <= 10:
         figure.axes[0].legend()

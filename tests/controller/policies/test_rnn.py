@@ -10,10 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from upwind import InputError, load_config, replay, simulate
+from upwind.controller.neural.inference import Network
 from upwind.controller.neural.senses import INPUTS
 from upwind.controller.neural.weights import parse_weights
 from upwind.logs.reader import MissionLog
 from upwind.named_files import read_weights
+from upwind.training.course import course_for
+from upwind.training.recipe import load_recipe
 
 
 @pytest.mark.parametrize(
@@ -43,22 +46,24 @@ def test_it_runs_without_torch():
 
 
 def test_training_and_the_controller_give_the_network_like_inputs():
-    from upwind.training.course import course_for
-    from upwind.training.recipe import load_recipe
-
-    seen = []
+    """Over the first strides on the same kind of site, each input has about the same mean in both."""
+    driven, trained = [], []
 
     def watch(controller, tick):
-        if controller.status == "searching" and not seen:
-            seen.append(controller.task.policy._inputs[0].copy())
+        if controller.status == "searching":
+            driven.append(controller.task.policy._inputs[0].copy())
 
-    simulate(load_config("default", ["time_limit_s=1"], "rnn"), watch=watch)
-    task = course_for(load_recipe("rover", ["rover={sites: {default: 1}}"])).task(200, [0])
-    task.restart(np.arange(200))
-    low, high = task.observations.min(axis=0) - 0.01, task.observations.max(axis=0) + 0.01
-    assert [
-        name for name, fits in zip(INPUTS, (low <= seen[0]) & (seen[0] <= high), strict=True) if not fits
-    ] == []
+    config = load_config("default", ["time_limit_s=18", "world.start=anywhere"], "rnn")
+    for seed in range(40):
+        simulate(config, seed, watch=watch)
+    task = course_for(load_recipe("rover", ["rover={sites: {default: 1}}"])).task(640, [0])
+    network = Network(parse_weights(read_weights("rover")), 640)
+    task.restart(np.arange(640))
+    for _ in range(12):
+        trained.extend(task.observations.copy())
+        task.step(network.act(task.observations))
+    gaps = abs(np.mean(driven, axis=0) - np.mean(trained, axis=0)) / (np.std(trained, axis=0) + 0.02)
+    assert {name: gap for name, gap in zip(INPUTS, gaps, strict=True) if gap > 0.5} == {}
 
 
 def altered(tensors=None, **about):
