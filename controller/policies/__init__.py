@@ -12,9 +12,13 @@ POLICIES: "Registry[Policy]" = Registry(
     "policy",
     "upwind.policies",
     {
+        "corridor": "upwind.controller.policies.corridor:Corridor",
+        "forage": "upwind.controller.policies.forage:Forage",
         "homing": "upwind.controller.policies.homing:Homing",
         "infotaxis": "upwind.controller.policies.infotaxis:Infotaxis",
         "infotaxis-classic": "upwind.controller.policies.infotaxis_classic:ClassicInfotaxis",
+        "lawnmower": "upwind.controller.policies.lawnmower:Lawnmower",
+        "levy": "upwind.controller.policies.levy:Levy",
         "spiral": "upwind.controller.policies.spiral:Spiral",
         "surge-cast": "upwind.controller.policies.surge_cast:SurgeCast",
         "wallraff": "upwind.controller.policies.wallraff:Wallraff",

@@ -1,0 +1,89 @@
+"""How soon does each walk meet gas, how much ground does it cover, and does it ever touch a wall?
+
+python benchmarks/walks.py {detect,cover,whole} CONFIG [POLICY...] [--missions N] [--seed N] [--workers N]
+
+detect  The time until a reactive policy would react. A mission with no detection counts as its time limit.
+cover   With no leak: the share of the drivable ground that came within `declare.within` of the path, after
+        a third of the time limit and after all of it. Also the slowest tick, in processor time.
+whole   Whole missions, with their collisions.
+"""
+
+import argparse
+import time
+from functools import partial
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from upwind import Controller, simulate
+from upwind.batch import run_all
+from upwind.comparing.figures import bootstrap
+from upwind.comparing.variants import list_variants
+from upwind.controller.policies.reactive import WALKS, TriggerSettings
+from upwind.controller.walks.ground import lattice, reachable
+from upwind.simulation import site_for_seed
+
+TRIGGER = TriggerSettings()
+
+
+def detect(config, seed):
+    def stop_at_gas(controller, _):
+        if any(map(TRIGGER.fires, controller.observations)):
+            controller.end("detected")
+
+    result = simulate(config, seed, watch=stop_at_gas)
+    detected = result.reason == "detected" or result.status == "found"
+    return 100 * detected, result.time_s if detected else result.time_limit_s
+
+
+def cover(config, seed):
+    site, ticks, path = site_for_seed(config.changed(["world.source.rate=0"]), seed), [], []
+
+    def follow(controller, tick):
+        ticks.append(tick)
+        if pose := controller.perception.track.latest:
+            path.append((tick.t, pose.x, pose.y))
+
+    simulate(site, seed, watch=follow)
+    controller, slowest, path = Controller(site, seed), 0.0, np.array(path)
+    ground = lattice(reachable(controller.task.navigator, path[0, 1:]), 2000)
+    for tick in ticks[:300]:  # every walk has done its planning by then
+        began = time.thread_time()
+        controller.step(tick.t, tick.samples)
+        slowest = max(slowest, time.thread_time() - began)
+    gaps = [KDTree(path[path[:, 0] <= site.time_limit_s / part, 1:]).query(ground)[0] for part in (3, 1)]
+    return *(100 * np.mean(gap < controller.task.search.precision) for gap in gaps), 1000 * slowest
+
+
+def whole(config, seed):
+    result = simulate(config, seed)
+    return 100 * result.collided, 100 * result.faulted, 100 * result.correct, 100 * result.wrong
+
+
+MEASURES = {
+    "detect": (detect, ["detected, %", "time, s"]),
+    "cover": (cover, ["a third, %", "all, %", "slowest tick, ms"]),
+    "whole": (whole, ["collided, %", "faulted, %", "found, %", "wrong, %"]),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("measure", choices=MEASURES)
+    parser.add_argument("config")
+    parser.add_argument("policies", nargs="*", default=WALKS, metavar="POLICY")
+    parser.add_argument("--missions", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=10_000)
+    parser.add_argument("--workers", type=int)
+    given = parser.parse_args()
+    measure, headings = MEASURES[given.measure]
+    seeds = range(given.seed, given.seed + given.missions)
+    print("Means, with 95 % confidence intervals:", "; ".join(headings))
+    for variant in list_variants([given.config], given.policies, [], []):
+        rows = dict(run_all(partial(measure, variant.config), seeds, given.workers))
+        figures = [bootstrap(np.mean, column) for column in zip(*(rows[seed] for seed in seeds), strict=True)]
+        print(
+            variant.policy,
+            *("{:.1f} ({:.1f}-{:.1f})".format(*each) for each in figures),
+            sep=" | ",
+            flush=True,
+        )

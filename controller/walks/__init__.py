@@ -1,0 +1,1 @@
+"""Ways to move with nothing to smell, shared by the policies and the papers."""
