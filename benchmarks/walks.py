@@ -2,7 +2,7 @@
 
 python benchmarks/walks.py {detect,cover,whole} CONFIG [POLICY...] [--missions N] [--seed N] [--workers N]
 
-detect  The time until a reactive policy would react. A mission with no detection counts as its time limit.
+detect  The time until a clear rise of the gas. A mission with no detection counts as its time limit.
 cover   With no leak: the share of the drivable ground that came within `declare.within` of the path, after
         a third of the time limit and after all of it. Also the slowest tick, in processor time.
 whole   Whole missions, with their collisions.
@@ -23,7 +23,7 @@ from upwind.controller.policies.reactive import WALKS, TriggerSettings
 from upwind.controller.walks.ground import lattice, reachable
 from upwind.simulation import site_for_seed
 
-TRIGGER = TriggerSettings()
+TRIGGER = TriggerSettings(threshold=5)  # noise alone passes the usual 3 about once in 1,000 s
 
 
 def detect(config, seed):

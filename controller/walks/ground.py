@@ -24,7 +24,8 @@ def lattice(ground: Any, count: int) -> Matrix:
     xmin, ymin, xmax, ymax = ground.bounds
     side = math.sqrt(max(ground.area, ground.envelope.area / 30) / count)
     x, y = np.meshgrid(np.arange(xmin + side / 2, xmax, side), np.arange(ymin + side / 2, ymax, side))
-    return np.column_stack([x.flat, y.flat])[shapely.contains_xy(ground, x, y).ravel()]
+    inside = shapely.contains_xy(ground, x, y)
+    return np.column_stack([x[inside], y[inside]])
 
 
 def fill_sights(navigator: Navigator, places: Matrix, distances: Matrix) -> Iterator[None]:

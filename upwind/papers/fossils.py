@@ -125,7 +125,7 @@ def run(quick: bool, seed: int) -> Study:
     directness = [seek(seeker, rng) for _ in range(TRIALS)]
     y, x = np.mgrid[:300, :320]
     patches = [np.hypot(x - at_x, y - at_y) < radius for at_x, at_y, radius in PATCHES]
-    scattered = np.sum(patches, axis=0, dtype=np.float32)
+    scattered = np.asarray(np.any(patches, axis=0), np.float32)
     left = scattered.copy()
     route = tour(max(rounds, key=lambda life: life.eaten[-20:].mean()).forager, seeker, left, rng)
 
