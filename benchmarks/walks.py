@@ -4,8 +4,8 @@ python benchmarks/walks.py {detect,cover,whole} CONFIG [POLICY...] [--missions N
 
 detect  The time until a clear rise of the gas. A mission with no detection counts as its time limit.
 cover   With no leak: the share of the drivable ground that came within `declare.within` of the path, after
-        a third of the time limit and after all of it. Also the slowest tick, in processor time.
-whole   Whole missions, with their collisions.
+        two and after five times the arena's diagonal at full speed. Also the slowest tick, in processor time.
+whole   As detect, but missions run to their end, for collisions and declarations.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from upwind import Controller, simulate
 from upwind.batch import run_all
 from upwind.comparing.figures import bootstrap
 from upwind.comparing.variants import list_variants
+from upwind.controller.arena import Arena
 from upwind.controller.policies.reactive import WALKS, TriggerSettings
 from upwind.controller.walks.ground import lattice, reachable
 from upwind.simulation import site_for_seed
@@ -26,18 +27,27 @@ from upwind.simulation import site_for_seed
 TRIGGER = TriggerSettings(threshold=5)  # noise alone passes the usual 3 about once in 1,000 s
 
 
-def detect(config, seed):
-    def stop_at_gas(controller, _):
-        if any(map(TRIGGER.fires, controller.observations)):
-            controller.end("detected")
+def detect(config, seed, to_the_end=False):
+    times = []
 
-    result = simulate(config, seed, watch=stop_at_gas)
-    detected = result.reason == "detected" or result.status == "found"
-    return 100 * detected, result.time_s if detected else result.time_limit_s
+    def note_gas(controller, tick):
+        if any(map(TRIGGER.fires, controller.observations)):
+            times.append(tick.t)
+            if not to_the_end:
+                controller.end("detected")
+
+    result = simulate(config, seed, watch=note_gas)
+    if result.status == "found":  # a faint leak can be declared with no clear rise
+        times.append(result.time_s)
+    ending = [100 * result.collided, 100 * result.faulted, 100 * result.correct] if to_the_end else []
+    return 100 * bool(times), min(times, default=result.time_limit_s), *ending
 
 
 def cover(config, seed):
     site, ticks, path = site_for_seed(config.changed(["world.source.rate=0"]), seed), [], []
+
+    crossing_s = Arena(site.arena).diagonal / site.robot.max_speed
+    site = site.changed([f"time_limit_s={5 * crossing_s}"])
 
     def follow(controller, tick):
         ticks.append(tick)
@@ -51,19 +61,17 @@ def cover(config, seed):
         began = time.thread_time()
         controller.step(tick.t, tick.samples)
         slowest = max(slowest, time.thread_time() - began)
-    gaps = [KDTree(path[path[:, 0] <= site.time_limit_s / part, 1:]).query(ground)[0] for part in (3, 1)]
+    gaps = [KDTree(path[path[:, 0] <= count * crossing_s, 1:]).query(ground)[0] for count in (2, 5)]
     return *(100 * np.mean(gap < controller.task.search.precision) for gap in gaps), 1000 * slowest
-
-
-def whole(config, seed):
-    result = simulate(config, seed)
-    return 100 * result.collided, 100 * result.faulted, 100 * result.correct, 100 * result.wrong
 
 
 MEASURES = {
     "detect": (detect, ["detected, %", "time, s"]),
-    "cover": (cover, ["a third, %", "all, %", "slowest tick, ms"]),
-    "whole": (whole, ["collided, %", "faulted, %", "found, %", "wrong, %"]),
+    "cover": (cover, ["after two, %", "after five, %", "slowest tick, ms"]),
+    "whole": (
+        partial(detect, to_the_end=True),
+        ["detected, %", "time, s", "collided, %", "faulted, %", "found, %"],
+    ),
 }
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ PACKED = 0.8  # share of the most that a body can eat along its path
 STREAK = 5  # packed spirals in a row, to count as learnt
 TRIALS, SEEKING_RATE = 300, 0.1  # of learning to find a target
 GLANCE = 5  # steps between looks at the distant food
+SPENT = 0.05  # share of a patch left, at which it gives no more signal; its crumbs would be a trap
 PATCHES = ((50, 60, 40), (270, 50, 30), (180, 230, 45))  # x, y and radius
 
 
@@ -81,13 +82,18 @@ def seek(values: Matrix, rng: np.random.Generator) -> float:
     return 0.0
 
 
-def tour(feeder: Forager, seeker: Matrix, food: Matrix32, rng: np.random.Generator) -> Matrix:
+def tour(
+    feeder: Forager, seeker: Matrix, food: Matrix32, patches: list[Any], rng: np.random.Generator
+) -> Matrix:
     """Feed while in touch with food, and otherwise head for its weighted centre (eqs. 3 and 4)."""
     feeder.rate, body, path = 0.0, np.zeros(3), []
+    cells = [np.argwhere(patch) for patch in patches]
     for _ in range(4 * EPISODE_STEPS // GLANCE):
-        places = np.argwhere(food) @ [1j, 1] - complex(*body[:2])
-        if not len(places):
+        left = [each[food[*each.T] > 0] for each in cells]
+        smelt = [some for some, each in zip(left, cells, strict=True) if len(some) > SPENT * len(each)]
+        if not smelt:
             break
+        places = np.concatenate(smelt) @ [1j, 1] - complex(*body[:2])
         if abs(places).min() < REACH:
             feeder.graze(food, body, GLANCE)
         else:
@@ -127,7 +133,7 @@ def run(quick: bool, seed: int) -> Study:
     patches = [np.hypot(x - at_x, y - at_y) < radius for at_x, at_y, radius in PATCHES]
     scattered = np.asarray(np.any(patches, axis=0), np.float32)
     left = scattered.copy()
-    route = tour(max(rounds, key=lambda life: life.eaten[-20:].mean()).forager, seeker, left, rng)
+    route = tour(max(rounds, key=lambda life: life.eaten[-20:].mean()).forager, seeker, left, patches, rng)
 
     findings = [
         Finding("Round: learn to spiral, %", learnt(rounds), "they do"),
@@ -147,7 +153,9 @@ def run(quick: bool, seed: int) -> Study:
         Finding("Round, by intensity: windings", median(windings(life.last) for life in intense), "spirals"),
         Finding("Target: straight over actual path", median(directness[-30:]), "straight"),
         Finding(
-            "Three patches: least eaten, %", min(100 - 100 * left[on].mean() for on in patches), "all fed on"
+            "Three patches: least eaten, %",
+            min(100 - 100 * float(left[on].mean()) for on in patches),
+            "all fed on",
         ),
     ]
     groups = {

@@ -92,14 +92,19 @@ def run(quick: bool, seed: int, data: Path | None = None) -> Study:
     yours = {"Yours": [maze.read_walk(data)]} if data else {}
     moves: dict[str, Move] = {"Random": random_move, "Biased": biased_move, "Lévy": levy_move}
     walks = {
-        name: [wander(move, STEPS, rng) for _ in range(1 if quick else 20)] for name, move in moves.items()
+        name: [wander(move, STEPS, rng) for _ in range(1 if quick else 50)] for name, move in moves.items()
     }
     walks |= yours
     findings = []
     for name, group in walks.items():
-        means = np.mean([measure(walk) for walk in group], axis=0).tolist()
+        measured = np.array([measure(walk) for walk in group])
+        means = measured.mean(axis=0).tolist()
         for quantity, ours, published in zip(MEASURES, means, PUBLISHED[name], strict=True):
             findings.append(Finding(f"{name}: {quantity}", None if math.isnan(ours) else ours, published))
+        if len(group) > 1:  # the thesis reports a single walk
+            findings.append(
+                Finding(f"{name}: outer over inner, deviation", measured[:, 1].std(), "not given")
+            )
     figures = {"efficiency": _draw_discovery(walks), "visits": _draw_visits(walks)}
     return Study("Singla (2022), thesis, chapters 4 and 5", findings, figures)
 
