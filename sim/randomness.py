@@ -26,8 +26,13 @@ def _next_bits(counter: Counter) -> Any:
 
 
 @inlined
+def uniform(counter: Counter) -> Any:
+    return ((_next_bits(counter) >> np.uint64(11)) + 0.5) / 2.0**53
+
+
+@inlined
 def exponential(counter: Counter) -> Any:
-    return -np.log(((_next_bits(counter) >> np.uint64(11)) + 0.5) / 2.0**53)
+    return -np.log(uniform(counter))
 
 
 @inlined

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
@@ -18,7 +18,7 @@ from upwind.hardware.driver import BASE
 from upwind.home import read_home
 from upwind.logs.columns import TableColumns
 from upwind.sim.settings import DRAWN, WorldSettings
-from upwind.yaml_file import Document, parse_yaml, read_yaml
+from upwind.yaml_file import Document, find_yaml, read_yaml
 
 SHIPPED = Path(__file__).parent / "configs"
 
@@ -107,12 +107,7 @@ def load_config(
 
     Raises `InputError`, naming the file, the line and the key.
     """
-    path = Path(source)
-    if not path.is_file() and str(source) == path.stem:
-        shipped = sorted(file.stem for file in SHIPPED.glob("*.yaml"))
-        if path.stem not in shipped:
-            raise InputError(f"{source}: no such file or shipped config; {suggest(path.stem, shipped)}")
-        path = SHIPPED / f"{source}.yaml"
+    path = find_yaml(source, SHIPPED, "config")
     document = read_yaml(path)
     return _with_devices(resolve_config(document, path.parent, overrides, policy), document)
 
@@ -141,7 +136,9 @@ def resolve_config(
         data["policy"] = switched(data.get("policy"), policy)
         document.places[("policy",)] = f"{document.name}, --policy"
     for override in overrides:
-        _override(document, override)
+        if override.partition("=")[0].strip().split(".")[0] == "policy":
+            document.data.setdefault("policy", {"name": Config.model_fields["policy"].default.name})
+        document.override(override)
         _check_against_suite(document, override)
     data = document.data  # an override replaces it
     if isinstance(data.get("arena"), dict) and isinstance(data["arena"].get("map"), str):
@@ -161,21 +158,6 @@ def resolve_config(
     return config
 
 
-def _override(document: Document, override: str) -> None:
-    place = f"{document.name}, --set {override}"
-    dotted, equals, text = override.partition("=")
-    keys = dotted.strip().split(".")
-    if not equals or not all(keys):
-        raise InputError(f"{place}: write it as key.path=value")
-    if keys[0] == "policy":
-        document.data.setdefault("policy", {"name": Config.model_fields["policy"].default.name})
-    document.data = _with_value(document.data, keys, parse_yaml(text, place).data, place)
-    path = tuple(keys)
-    document.places = {known: at for known, at in document.places.items() if known[: len(path)] != path}
-    for depth in range(1, len(path) + 1):
-        document.places.setdefault(path[:depth], place)
-
-
 def _check_against_suite(document: Document, override: str) -> None:
     """A suite of random sites would silently draw over some values."""
     world = document.data.get("world")
@@ -188,16 +170,3 @@ def _check_against_suite(document: Document, override: str) -> None:
         if fnmatchcase(f"{key}.", f"{drawn}.*") and (key, value) != ("world.source.rate", "0"):
             hint = f"; set world.random_site.{governor} instead" if governor else ""
             raise InputError(f"{document.name}, --set {override}: each site draws its own{hint}")
-
-
-def _with_value(holder: Any, keys: list[str], value: Any, place: str) -> Any:
-    """Copies on the way down, since YAML aliases share their parts."""
-    if not keys:
-        return value
-    key, *rest = keys
-    if holder is None or isinstance(holder, dict):
-        return {**(holder or {}), key: _with_value((holder or {}).get(key), rest, value, place)}
-    if isinstance(holder, list) and key.isdecimal() and int(key) < len(holder):
-        index = int(key)
-        return [*holder[:index], _with_value(holder[index], rest, value, place), *holder[index + 1 :]]
-    raise InputError(f"{place}: there is no '{key}' inside {str(holder)[:40]}")

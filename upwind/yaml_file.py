@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from upwind.controller.errors import InputError
+from upwind.controller.errors import InputError, suggest
 
 MAX_BYTES = 300_000
 MAX_VALUES = 100_000  # with aliases written out
@@ -36,6 +36,19 @@ class Document:
             problems = [self._describe(problem) for problem in error.errors()[:MAX_PROBLEMS_SHOWN]]
             raise InputError("\n".join(dict.fromkeys(problems))) from None
 
+    def override(self, override: str) -> None:
+        """Change one value, given as `key.path=value`."""
+        place = f"{self.name}, --set {override}"
+        dotted, equals, text = override.partition("=")
+        keys = dotted.strip().split(".")
+        if not equals or not all(keys):
+            raise InputError(f"{place}: write it as key.path=value")
+        self.data = _with_value(self.data, keys, parse_yaml(text, place).data, place)
+        path = tuple(keys)
+        self.places = {known: at for known, at in self.places.items() if known[: len(path)] != path}
+        for depth in range(1, len(path) + 1):
+            self.places.setdefault(path[:depth], place)
+
     def _describe(self, problem: Any) -> str:
         path = tuple(str(key) for key in problem["loc"])
         message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
@@ -53,6 +66,30 @@ class Document:
         """Where a key was given, or else the nearest key above it."""
         given = (self.places.get(path[:depth]) for depth in range(len(path), 0, -1))
         return next(filter(None, given), self.name)
+
+
+def _with_value(holder: Any, keys: list[str], value: Any, place: str) -> Any:
+    """Copies on the way down, since YAML aliases share their parts."""
+    if not keys:
+        return value
+    key, *rest = keys
+    if holder is None or isinstance(holder, dict):
+        return {**(holder or {}), key: _with_value((holder or {}).get(key), rest, value, place)}
+    if isinstance(holder, list) and key.isdecimal() and int(key) < len(holder):
+        index = int(key)
+        return [*holder[:index], _with_value(holder[index], rest, value, place), *holder[index + 1 :]]
+    raise InputError(f"{place}: there is no '{key}' inside {str(holder)[:40]}")
+
+
+def find_yaml(source: str | Path, shipped: Path, kind: str) -> Path:
+    """A user's file, or else one in the `shipped` folder by its bare name."""
+    path = Path(source)
+    if path.is_file() or str(source) != path.stem:
+        return path
+    names = sorted(file.stem for file in shipped.glob("*.yaml"))
+    if path.stem not in names:
+        raise InputError(f"{source}: no such file or shipped {kind}; {suggest(path.stem, names)}")
+    return shipped / f"{source}.yaml"
 
 
 def read_yaml(path: Path) -> Document:

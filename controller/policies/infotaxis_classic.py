@@ -15,6 +15,7 @@ from upwind.controller.kernels import Matrix32, Vector32, kernel
 from upwind.controller.navigation import Point
 from upwind.controller.policies.base import Situation
 from upwind.controller.policies.reactive import GoalPolicy, TriggerSettings
+from upwind.controller.published import information_gain, inlined_correlation_length, inlined_log_attenuation
 from upwind.controller.samples import Command
 from upwind.controller.schema import Positive
 
@@ -100,17 +101,18 @@ def _hit_chances(
     chances: Vector32,
 ) -> float:
     """Their three-dimensional rate: R a / r exp(V downwind / 2D) exp(-r / lambda)."""
-    length = math.sqrt(diffusivity * lifetime / (1 + lifetime / (4 * diffusivity)))
+    length = inlined_correlation_length(diffusivity, lifetime, 1.0)
     per_downwind, per_distance = f32(1 / (2 * diffusivity)), f32(1 / length)
     cos, sin = f32(math.cos(wind)), f32(math.sin(wind))
     total = hits = doubt = f32(0)
     for cell in range(len(belief)):
         dx, dy = f32(x) - cells[0, cell], f32(y) - cells[1, cell]
         distance = np.sqrt(dx * dx + dy * dy)
-        carried = exp32((dx * cos + dy * sin) * per_downwind - distance * per_distance)
+        carried = exp32(inlined_log_attenuation(dx * cos + dy * sin, distance, per_downwind, per_distance))
         chance = f32(1) - exp32(-f32(emitted) * (carried / max(distance, f32(size)) + f32(1e-4)))
         chances[cell] = min(chance, f32(0.999))
         total += belief[cell]
         hits += belief[cell] * chance
         doubt += belief[cell] * information(chance)
-    return float(information(hits / total) - doubt / total)
+    hit = np.float64(hits / total)
+    return information_gain((hit, 1 - hit), doubt / total)

@@ -11,6 +11,7 @@ from upwind.cli.check import check
 from upwind.cli.compare import compare
 from upwind.cli.drive import drive
 from upwind.cli.hil import hil
+from upwind.cli.lattice import lattice
 from upwind.cli.learn_home import learn_home
 from upwind.cli.paper import paper
 from upwind.cli.replay import replay
@@ -18,7 +19,7 @@ from upwind.cli.sim import sim
 from upwind.controller.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (sim, check, hil, drive, replay, compare, learn_home, paper):
+for command in (sim, check, hil, drive, replay, compare, learn_home, lattice, paper):
     app.command()(command)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from upwind.cli.options import DEFAULT_OUT, Json, Out, Overrides, Seed, Workers
+from upwind.cli.options import DEFAULT_OUT, Json, Out, Overrides, Scheduler, Seed, Workers
 
 if TYPE_CHECKING:
     from upwind.comparing.comparison import Entry
@@ -46,9 +46,7 @@ def compare(
     ] = None,
     overrides: Overrides = None,
     workers: Workers = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
     out: Out = DEFAULT_OUT,
     as_json: Json = False,
 ) -> None:

@@ -1,6 +1,7 @@
 """`upwind paper`"""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,6 +13,10 @@ from upwind.cli.options import DEFAULT_OUT, Json, Out, Seed
 def paper(
     name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of: {', '.join(papers.names())}.")],
     quick: Annotated[bool, typer.Option("--quick", help="Use a small sample.")] = False,
+    data: Annotated[
+        Path | None,
+        typer.Option("--data", metavar="FILE", help="Measured data, for the papers that take some."),
+    ] = None,
     seed: Seed = 0,
     out: Out = DEFAULT_OUT,
     as_json: Json = False,
@@ -25,7 +30,7 @@ def paper(
     from upwind.logs.files import new_file
 
     announce_compiling()
-    study = papers.rerun(name, quick, seed)
+    study = papers.rerun(name, quick, seed, data)
     files = {label: new_file(out, f"{name}-{label}", ".png") for label in study.figures}
     for label, figure in study.figures.items():
         figure.savefig(files[label])

@@ -3,12 +3,13 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from numba.core import event
 
-from upwind.api import Controller
-from upwind.controller.loop import Tick
+if TYPE_CHECKING:  # importing them would compile the robot's kernels for commands that have no robot
+    from upwind.api import Controller
+    from upwind.controller.loop import Tick
 
 Item = TypeVar("Item")
 
@@ -39,7 +40,7 @@ class StatusLines:
         self._state: tuple[str, str | None] | None = None
         self._due = time.monotonic() + self.EVERY_S
 
-    def __call__(self, controller: Controller, tick: Tick) -> None:
+    def __call__(self, controller: "Controller", tick: "Tick") -> None:
         state = controller.status, controller.reason
         if (self._changes and state != self._state) or time.monotonic() > self._due:
             self._state, self._due = state, time.monotonic() + self.EVERY_S

@@ -1,0 +1,5 @@
+# The windy case of OTTO's benchmark (Loisy and Heinonen 2023), almost without detections.
+size: [81, 41]
+model: {emission: 0.25, lifetime: 37.5, wind: [2, 0], radius: 1, dimensions: 3}
+hit_classes: 2
+start: [65, 20]

@@ -1,0 +1,1 @@
+"""Lattice worlds: their geometry, their rate of hits, and episodes in them."""
