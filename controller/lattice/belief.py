@@ -11,6 +11,7 @@ from upwind.controller.lattice.mind import Knowledge, Mind
 
 # No chance falls below this, so that nothing is denormal and a wrong model never rules out the source.
 LEAST = 1e-30
+MAGNIFIED = 2.0**90  # so that the product of two such chances is not denormal either, which is slow
 # Blocks that go through all the tables together, so that a large belief is read from memory once.
 RUN = 128
 
@@ -37,28 +38,41 @@ def four_dots(belief: Vector32, blocks: Indices, table: Vector32, shifts: Any) -
 
 @inlined
 def take_logs(belief: Vector32, blocks: Indices, logs: Vector32) -> Any:
-    """Fill `logs`, block after block, and return the sum of p ln p."""
+    """Fill `logs` with each block's p, magnified, and then its ln p. Returns the sum of p ln p."""
     summed = splat(0.0)
     for index in range(len(blocks)):
         mass = load(belief, blocks[index])
         logarithm = log(mass)
-        store(logs, index * WIDTH, logarithm)
+        store(logs, 2 * index * WIDTH, mass * splat(MAGNIFIED))
+        store(logs, (2 * index + 1) * WIDTH, logarithm)
         summed += mass * logarithm
     return total(summed)
 
 
 @inlined
-def moments(belief: Vector32, logs: Vector32, blocks: Indices, tables: Any, shift: int) -> Any:
-    """With q the belief times a likelihood: the sums of q, of q ln q and of q times the distance."""
+def _with_block(sums: Any, mass: Any, logarithm: Any, tables: Any, at: int) -> Any:
     likelihood, log_likelihood, distance = tables
-    chance = order = reach = splat(0.0)
-    for index in range(len(blocks)):
-        at = blocks[index] + shift
-        joint = load(belief, blocks[index]) * load(likelihood, at)
-        chance += joint
-        order += joint * (load(logs, index * WIDTH) + load(log_likelihood, at))
-        reach += joint * load(distance, at)
-    return total(chance), total(order), total(reach)
+    joint = mass * load(likelihood, at)
+    order = joint * (logarithm + load(log_likelihood, at))
+    return sums[0] + joint, sums[1] + order, sums[2] + joint * load(distance, at)
+
+
+@inlined
+def _totals(sums: Any) -> Any:
+    return total(sums[0]) / MAGNIFIED, total(sums[1]) / MAGNIFIED, total(sums[2]) / MAGNIFIED
+
+
+@inlined
+def four_moments(logs: Vector32, blocks: Indices, tables: Any, shifts: Any) -> Any:
+    """For each shift, with q the belief times a likelihood: the sums of q, q ln q and q times distance."""
+    first = second = third = fourth = (splat(0.0), splat(0.0), splat(0.0))
+    for index, block in enumerate(blocks):
+        mass, logarithm = load(logs, 2 * index * WIDTH), load(logs, (2 * index + 1) * WIDTH)
+        first = _with_block(first, mass, logarithm, tables, block + shifts[0])
+        second = _with_block(second, mass, logarithm, tables, block + shifts[1])
+        third = _with_block(third, mass, logarithm, tables, block + shifts[2])
+        fourth = _with_block(fourth, mass, logarithm, tables, block + shifts[3])
+    return _totals(first), _totals(second), _totals(third), _totals(fourth)
 
 
 @inlined

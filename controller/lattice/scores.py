@@ -1,6 +1,7 @@
 """What each move is expected to bring. These fill the mind's `costs` and `chances`."""
 
 import math
+from typing import Any
 
 from upwind.controller.kernels import inlined
 from upwind.controller.lattice.belief import (
@@ -9,8 +10,8 @@ from upwind.controller.lattice.belief import (
     condition,
     dot,
     four_dots,
+    four_moments,
     is_open,
-    moments,
     take_logs,
 )
 from upwind.controller.lattice.mind import Knowledge, Mind
@@ -21,10 +22,14 @@ UNLIKELY = 1e-10  # a branch of the tree that is not followed
 
 
 @inlined
-def _shift(knows: Knowledge, here: int, move: int) -> int:
-    """Of the tables, after a move. One that cannot be made is given a shift that is safe to read."""
-    there = here + knows.moves[min(move, len(knows.moves) - 1)]
-    return int(knows.centre - (there if is_open(knows, there) else here))
+def _four_shifts(knows: Knowledge, here: int, first: int) -> Any:
+    """Of the tables, after each of four moves. One that cannot be made gets a shift that is safe to read."""
+
+    def shift(move: int) -> Any:
+        there = here + knows.moves[min(move, len(knows.moves) - 1)]
+        return knows.centre - (there if is_open(knows, there) else here)
+
+    return shift(first), shift(first + 1), shift(first + 2), shift(first + 3)
 
 
 @inlined
@@ -40,12 +45,7 @@ def weigh_information(knows: Knowledge, mind: Mind, level: int) -> None:
     for first in range(0, len(live), RUN):
         blocks = live[first : first + RUN]
         for move in range(0, moves, 4):
-            shifts = (
-                _shift(knows, here, move),
-                _shift(knows, here, move + 1),
-                _shift(knows, here, move + 2),
-                _shift(knows, here, move + 3),
-            )
+            shifts = _four_shifts(knows, here, move)
             for hit in range(classes):
                 table = knows.likelihoods[hit] if hit else knows.doubt
                 if move + 1 == moves:
@@ -110,15 +110,14 @@ def weigh_space(knows: Knowledge, mind: Mind) -> None:
     for first in range(0, len(live), RUN):
         blocks = live[first : first + RUN]
         take_logs(belief, blocks, mind.logs)
-        for hit in range(classes):
-            tables = knows.likelihoods[hit], knows.log_likelihoods[hit], knows.distance
-            for move in range(len(knows.moves)):
-                if is_open(knows, here + knows.moves[move]):
-                    shift = knows.centre - here - knows.moves[move]
-                    chance, order, reach = moments(belief, mind.logs, blocks, tables, shift)
-                    sums[move, hit, 0] += chance
-                    sums[move, hit, 1] += order
-                    sums[move, hit, 2] += reach
+        for move in range(0, len(knows.moves), 4):
+            shifts = _four_shifts(knows, here, move)
+            for hit in range(classes):
+                tables = knows.likelihoods[hit], knows.log_likelihoods[hit], knows.distance
+                moments = four_moments(mind.logs, blocks, tables, shifts)
+                for index in range(min(4, len(knows.moves) - move)):
+                    for moment in range(3):
+                        sums[move + index, hit, moment] += moments[index][moment]
     for move in range(len(knows.moves)):
         there, cost = here + knows.moves[move], math.inf
         if is_open(knows, there):
