@@ -154,6 +154,7 @@ class World:
             episodes["start"] = starts[(lucks[0] * len(starts)).astype(int)]
             return
         joint = self._true_tables[1:, source + grid.centre - starts]
+        joint[1:] *= joint[1:] > 2 * LEAST  # where no hit is possible, the floor would make all classes alike
         above_one, chosen = np.divmod(_draw(joint.ravel(), lucks[0]), len(starts))
         episodes["start"], episodes["first_hit"] = starts[chosen], above_one + 1
         # No table is above one, so this is at most the source's prior.

@@ -58,10 +58,10 @@ def straightness(x: Any, y: Any) -> float:
 
 
 def winding(path: Any) -> tuple[Any, Any]:
-    """The turns made round the start, and the distance from it."""
+    """The turns made round the start, either way, and the distance from it."""
     x, y = (path[1:] - path[0]).T
-    angles = np.unwrap(np.arctan2(y, x))
-    return np.abs(angles - angles[0]) / math.tau, np.hypot(x, y)
+    swept = np.abs(np.diff(np.unwrap(np.arctan2(y, x)))).cumsum()
+    return swept / math.tau, np.hypot(x, y)[1:]
 
 
 def residuals(found: Sequence[Search]) -> tuple[Any, Any]:
@@ -98,8 +98,8 @@ def _paths(count: int, seed: int) -> tuple[list[Finding], Figure]:
     windy = setting(WINDY, start=(MIDDLE + 30, MIDDLE - 75), source=(MIDDLE, MIDDLE + 75))
     quiet = {
         "No hits, still air": _without_hits(STILL),
-        "No hits, length 10 for 50": _without_hits(STILL.model_copy(update={"lifetime": 100})),
-        "No hits, a hundredth of the emission": _without_hits(STILL.model_copy(update={"emission": 0.01})),
+        "No hits, length 10": _without_hits(STILL.model_copy(update={"lifetime": 100})),
+        "No hits, emission 0.01": _without_hits(STILL.model_copy(update={"emission": 0.01})),
         "No hits, wind downwards": _without_hits(WINDY, start=(MIDDLE, 100)),
     }
     panels = {title: (case, search(case, seed=seed)) for title, case in quiet.items()}
@@ -108,7 +108,7 @@ def _paths(count: int, seed: int) -> tuple[list[Finding], Figure]:
     panels["Fig. 1a: still air"] = still, _typical(searches(still, count, seed))
     panels["Fig. 1b: wind downwards"] = windy, _typical(in_wind)
 
-    figure = Figure(figsize=(14, 9.6), layout="constrained")
+    figure = Figure(figsize=(14, 10.4), layout="constrained")
     for axes, (title, (case, one)) in zip(figure.subplots(2, 3).flat, panels.items(), strict=True):
         draw_search(axes, case, one, with_source=title not in quiet)
         low, high = one.path.min(axis=0), one.path.max(axis=0)
