@@ -105,7 +105,7 @@ def run(quick: bool, seed: int) -> Study:
     widest = max(radii, key=lambda r: by_radius[r].sd_steps or 0 if r >= INSIDE.start else 0)
     findings = [
         Finding("Searches from each start on the axis", each, 10_000),
-        Finding("  from r = 20, 38, 40, 41 and 50", many, 10_000),
+        Finding("  from r = 20, 38, 40, 41, 50: thousands", many / 1000, 10),
         Finding("  from each start of the map", mapped, 400),
         Finding("Failed searches, %", 100 * float(np.mean([one.p_fail for one in results])), "not given"),
         Finding("Separatrix, r", separatrix(plain), 40),
