@@ -115,4 +115,4 @@ def _hit_chances(
         hits += belief[cell] * chance
         doubt += belief[cell] * information(chance)
     hit = np.float64(hits / total)
-    return information_gain((hit, 1 - hit), doubt / total)
+    return float(information_gain((hit, 1 - hit), doubt / total))

@@ -180,7 +180,7 @@ def _draw_first_steps(plain: FirstSteps) -> Figure:
     gain, *panels = figure.subplots(3, 5, subplot_kw={"aspect": "equal", "xticks": [], "yticks": []}).flat
     dots = {"marker": "s", "s": 5.5, "linewidths": 0}
     gain.scatter(*plain.sites.T, c=plain.gain, **dots)
-    gain.set_title(f"Fig. 2: gain, {plain.gain.min():.2f} (dark) to {plain.gain.max():.2f} bits")
+    gain.set_title(f"Fig. 2: gain, up to {plain.gain.max():.2f} bits")
     for axes, (title, steps) in zip(panels, maps.items(), strict=True):
         x, y = steps.moves[steps.chosen].T
         colours = colormaps["hsv"](np.arctan2(y, x) / math.tau % 1)
