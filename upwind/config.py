@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
@@ -18,7 +18,7 @@ from upwind.hardware.driver import BASE
 from upwind.logs.columns import TableColumns
 from upwind.named_files import SHIPPED, find_file, folder_of, read_named_files
 from upwind.sim.settings import DRAWN, WorldSettings
-from upwind.yaml_file import Document, parse_yaml, read_yaml
+from upwind.yaml_file import Document, read_yaml
 
 
 class SensorConfig(SensorSettings):
@@ -136,27 +136,14 @@ def resolve_config(
         data["policy"] = switched(data.get("policy"), policy)
         document.places[("policy",)] = f"{document.name}, --policy"
     for override in overrides:
-        if override.lstrip().startswith("policy"):
+        if override.partition("=")[0].strip().split(".")[0] == "policy":
             document.data.setdefault("policy", {"name": Config.model_fields["policy"].default.name})
-        apply_override(document, override)
+        document.override(override)
         _check_against_suite(document, override)
     read_named_files(document, folder)
     config = document.validate(Config)
     config._file = document.name
     return config
-
-
-def apply_override(document: Document, override: str) -> None:
-    place = f"{document.name}, --set {override}"
-    dotted, equals, text = override.partition("=")
-    keys = dotted.strip().split(".")
-    if not equals or not all(keys):
-        raise InputError(f"{place}: write it as key.path=value")
-    document.data = _with_value(document.data, keys, parse_yaml(text, place).data, place)
-    path = tuple(keys)
-    document.places = {known: at for known, at in document.places.items() if known[: len(path)] != path}
-    for depth in range(1, len(path) + 1):
-        document.places.setdefault(path[:depth], place)
 
 
 def _check_against_suite(document: Document, override: str) -> None:
@@ -171,16 +158,3 @@ def _check_against_suite(document: Document, override: str) -> None:
         if fnmatchcase(f"{key}.", f"{drawn}.*") and (key, value) != ("world.source.rate", "0"):
             hint = f"; set world.random_site.{governor} instead" if governor else ""
             raise InputError(f"{document.name}, --set {override}: each site draws its own{hint}")
-
-
-def _with_value(holder: Any, keys: list[str], value: Any, place: str) -> Any:
-    """Copies on the way down, since YAML aliases share their parts."""
-    if not keys:
-        return value
-    key, *rest = keys
-    if holder is None or isinstance(holder, dict):
-        return {**(holder or {}), key: _with_value((holder or {}).get(key), rest, value, place)}
-    if isinstance(holder, list) and key.isdecimal() and int(key) < len(holder):
-        index = int(key)
-        return [*holder[:index], _with_value(holder[index], rest, value, place), *holder[index + 1 :]]
-    raise InputError(f"{place}: there is no '{key}' inside {str(holder)[:40]}")

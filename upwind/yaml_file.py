@@ -36,6 +36,19 @@ class Document:
             problems = [self._describe(problem) for problem in error.errors()[:MAX_PROBLEMS_SHOWN]]
             raise InputError("\n".join(dict.fromkeys(problems))) from None
 
+    def override(self, override: str) -> None:
+        """Change one value, given as `key.path=value`."""
+        place = f"{self.name}, --set {override}"
+        dotted, equals, text = override.partition("=")
+        keys = dotted.strip().split(".")
+        if not equals or not all(keys):
+            raise InputError(f"{place}: write it as key.path=value")
+        self.data = _with_value(self.data, keys, parse_yaml(text, place).data, place)
+        path = tuple(keys)
+        self.places = {known: at for known, at in self.places.items() if known[: len(path)] != path}
+        for depth in range(1, len(path) + 1):
+            self.places.setdefault(path[:depth], place)
+
     def _describe(self, problem: Any) -> str:
         path = tuple(str(key) for key in problem["loc"])
         message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
@@ -53,6 +66,19 @@ class Document:
         """Where a key was given, or else the nearest key above it."""
         given = (self.places.get(path[:depth]) for depth in range(len(path), 0, -1))
         return next(filter(None, given), self.name)
+
+
+def _with_value(holder: Any, keys: list[str], value: Any, place: str) -> Any:
+    """Copies on the way down, since YAML aliases share their parts."""
+    if not keys:
+        return value
+    key, *rest = keys
+    if holder is None or isinstance(holder, dict):
+        return {**(holder or {}), key: _with_value((holder or {}).get(key), rest, value, place)}
+    if isinstance(holder, list) and key.isdecimal() and int(key) < len(holder):
+        index = int(key)
+        return [*holder[:index], _with_value(holder[index], rest, value, place), *holder[index + 1 :]]
+    raise InputError(f"{place}: there is no '{key}' inside {str(holder)[:40]}")
 
 
 def read_yaml(path: Path) -> Document:

@@ -12,6 +12,7 @@ from upwind.cli.compare import compare
 from upwind.cli.drive import drive
 from upwind.cli.export import export
 from upwind.cli.hil import hil
+from upwind.cli.lattice import lattice
 from upwind.cli.learn_home import learn_home
 from upwind.cli.paper import paper
 from upwind.cli.replay import replay
@@ -21,7 +22,7 @@ from upwind.cli.train import train
 from upwind.controller.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (sim, check, hil, drive, replay, report, export, compare, train, learn_home, paper):
+for command in (sim, check, hil, drive, replay, report, export, compare, train, learn_home, lattice, paper):
     app.command()(command)
 
 

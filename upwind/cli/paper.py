@@ -15,7 +15,7 @@ def paper(
     quick: Annotated[bool, typer.Option("--quick", help="Use a small sample.")] = False,
     data: Annotated[
         Path | None,
-        typer.Option("--data", metavar="FILE", help="For maze: also measure these node sequences."),
+        typer.Option("--data", metavar="FILE", help="Measured data, for the papers that take some."),
     ] = None,
     seed: Seed = 0,
     out: Out = DEFAULT_OUT,

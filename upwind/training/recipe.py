@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from upwind.config import apply_override
 from upwind.controller.errors import InputError
 from upwind.controller.neural.weights import Design
 from upwind.controller.schema import NonNegative, Number, Positive, Settings
@@ -98,7 +97,7 @@ def load_recipe(source: str | Path, overrides: Sequence[str] = ()) -> Recipe:
             f"use: upwind train rover --set 'rover.sites={{{path}: 1}}'"
         )
     for override in overrides:
-        apply_override(document, override)
+        document.override(override)
     recipe = document.validate(Recipe)
     folder = folder_of(path)
     sites = {
