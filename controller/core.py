@@ -86,7 +86,7 @@ class Core:
     def step(self, t: float, samples: Iterable[Sample]) -> Command:
         """Take the samples that have arrived by time `t`, and decide how to move."""
         t = float(t)
-        if not (math.isfinite(t) and t >= self._t):
+        if not (abs(t) < LARGEST_READING and t >= self._t):
             raise InputError(f"time must be finite and must not run backwards: {t} s came after {self._t} s")
         dt = min(t - self._t, 2 / self.settings.rate_hz)
         self._t = t
@@ -132,8 +132,10 @@ class Core:
                 size = abs(sample.x) + abs(sample.y) + abs(sample.yaw) + abs(sample.sigma)
                 if accept(t, "pose", sample.t, size < LARGEST_COORDINATE):
                     self.perception.track.add(sample)
-            else:
+            elif isinstance(sample, Event):
                 self._take_event(t, sample)
+            else:
+                raise InputError(f"a sample is a Gas, Wind, Pose or Event, not {sample!r:.60}")
         for wind in winds:
             self.perception.add_wind(wind)
         for gas in gases:

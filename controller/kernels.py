@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_origin, get_type_hints
@@ -10,6 +11,7 @@ import numba
 import numba.extending
 import numpy as np
 import platformdirs
+from numba.core.caching import FunctionCache
 from numpy.typing import NDArray
 
 # A kernel's annotations are its signature: each array type carries its dtype and dimensions.
@@ -41,13 +43,32 @@ def cache_folder() -> Path:
     return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("upwind")) / digest.hexdigest()[:16]
 
 
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """A file that a power cut damaged, or a full disk, costs only the time to compile."""
+
+    def load_overload(self, *key: Any) -> Any:
+        try:
+            return super().load_overload(*key)
+        except Exception:  # damaged files fail in many ways
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *entry: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*entry)
+
+
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
-    try:
-        compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    with suppress(RuntimeError):  # no folder can be written
+        stored = _ForgivingCache(function)
+        # numba's own second choices are not keyed on every kernel's source, and would go stale.
+        if Path(stored.cache_path).is_relative_to(cache_folder()):
+            compiled._cache = stored
+    numba.config.CACHE_DIR = users_folder
     _uncompiled.append(compiled)
     return cast(Function, compiled)
 

@@ -25,7 +25,15 @@ class Registry(Generic[T]):
         if name in self._built_in:
             return cast(type[T], resolve_name(self._built_in[name]))
         for entry in entry_points(group=self._group, name=name):
-            return cast(type[T], entry.load())
+            try:
+                loaded = entry.load()
+                loaded.Settings.model_fields  # noqa: B018
+            except Exception as error:  # importing runs the other package's code
+                raise InputError(
+                    f"the {self._noun} '{name}' cannot be loaded from {entry.value}: "
+                    f"{type(error).__name__}: {error}"
+                ) from error
+            return cast(type[T], loaded)
         raise InputError(f"unknown {self._noun} '{name}'; {suggest(name, self.names())}")
 
     def settings(self, choice: Named) -> Any:

@@ -1,22 +1,31 @@
 """Building blocks of every settings model."""
 
+import math
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from upwind.controller.errors import suggest
 
 
-def _refuse_truth_value(value: Any) -> Any:
+def _refuse_non_number(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("should be a number, not true or false")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"should be a finite number, not {value}")
+    return value
+
+
+def _safe_to_divide_by(value: float) -> float:
+    if value < 1e-12:
+        raise ValueError(f"should be at least 1e-12 (got {value:g})")
     return value
 
 
 # Wide enough for UTM coordinates and raw sensor counts, and far from overflow when squared.
-Number = Annotated[float, BeforeValidator(_refuse_truth_value), Field(ge=-1e12, le=1e12)]
-Positive = Annotated[Number, Field(gt=0)]
+Number = Annotated[float, BeforeValidator(_refuse_non_number), Field(ge=-1e12, le=1e12)]
+Positive = Annotated[Number, Field(gt=0), AfterValidator(_safe_to_divide_by)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Point = tuple[Number, Number]
 Placement = tuple[Number, Number, Number]  # x, y, yaw

@@ -16,6 +16,8 @@ from upwind.controller.schema import Named, NonNegative, Number, Placement, Poin
 MAX_MAP_CELLS = 25_000_000
 MIN_ARENA_M = 0.05
 MAX_ARENA_M = 10_000.0
+MAX_COORDINATE_M = 1e8  # beyond any map projection's
+MAX_WARMUP_S = 7 * 86_400  # the longest burn-in of a new sensor
 
 
 class OccupancyMap(Settings):
@@ -81,6 +83,10 @@ class ArenaSettings(Settings):
                 f"it measures {sides[0]:g} x {sides[1]:g} m; "
                 f"each side must be between {MIN_ARENA_M:g} and {MAX_ARENA_M:g} m"
             )
+        if abs(self.outline()).max() > MAX_COORDINATE_M:
+            raise ValueError(
+                f"it lies over {MAX_COORDINATE_M:g} m from (0, 0); are its coordinates in metres?"
+            )
         return self
 
     def outline(self) -> NDArray[np.float64]:
@@ -109,7 +115,7 @@ class SensorSettings(Settings):
     measures: Literal["gas", "wind", "pose"]
     kind: Literal["mox", "pid", "ndir", "electrochemical"] = "mox"
     falls_with_gas: bool = False
-    warmup_s: NonNegative = 0.0
+    warmup_s: Annotated[NonNegative, Field(le=MAX_WARMUP_S)] = 0.0
     mount: Placement = (0.0, 0.0, 0.0)
     stop_above: Number | None = None  # the reading, in the sensor's units, beyond which the run ends
 

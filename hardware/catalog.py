@@ -1,8 +1,8 @@
 """Drivers and bases by name, and the check of a config's choices among them."""
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import ValidationError
@@ -132,7 +132,7 @@ def _check_shared_ports(uses: list[_Use]) -> None:
     by_device: dict[object, list[_Use]] = defaultdict(list)
     for use in uses:
         port, baud = use.settings.port, use.settings.baud
-        others = by_device[port if "://" in port else Path(port).resolve()]
+        others = by_device[port if "://" in port else os.path.realpath(port)]
         for other in others:
             if other.settings.port != port:
                 raise InputError(

@@ -26,6 +26,10 @@ class GeoFix(NamedTuple):
     sigma: float
     yaw: float | None = None
 
+    @property
+    def is_on_earth(self) -> bool:
+        return abs(self.latitude_deg) <= 90 and abs(self.longitude_deg) <= 180
+
 
 class Encoders(NamedTuple):
     """A base's cumulative wheel counts. They may wrap, and restart from zero."""

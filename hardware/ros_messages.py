@@ -122,11 +122,12 @@ def _satellite_fix(message: Any, t: float, sensor: str, sigma: float | None) -> 
     if message.status.status < 0:
         raise Rejected("the receiver has no fix")
     latitude, longitude = float(message.latitude), float(message.longitude)
-    if not (abs(latitude) <= 90 and abs(longitude) <= 180) or latitude == longitude == 0:
-        raise Rejected("the position is missing or out of range")
     covariance = message.position_covariance
     stated = _sigma(covariance[0], covariance[4]) if message.position_covariance_type else None
-    return GeoFix(t, sensor, latitude, longitude, sigma or stated or SATELLITE_SIGMA)
+    fix = GeoFix(t, sensor, latitude, longitude, sigma or stated or SATELLITE_SIGMA)
+    if not fix.is_on_earth or latitude == longitude == 0:
+        raise Rejected("the position is missing or out of range")
+    return fix
 
 
 def _element(message: Any, index: int | None) -> Any:

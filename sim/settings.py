@@ -5,8 +5,12 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from upwind.controller.schema import NonNegative, Number, Point, Positive, Settings
+from upwind.controller.settings import MAX_ARENA_M
 
 Share = Annotated[Number, Field(ge=0, le=1)]
+WindSpeed = Annotated[NonNegative, Field(le=50)]
+Meander = Annotated[NonNegative, Field(le=180)]
+Side = Annotated[NonNegative, Field(le=MAX_ARENA_M)]
 
 
 class SourceSettings(Settings):
@@ -50,9 +54,9 @@ class Recording(Settings):
 
 class WindSettings(Settings):
     recording: Recording | None = None
-    speed: Annotated[NonNegative, Field(le=50)] | None = None  # m/s; else the config's steady wind, or 0.8
+    speed: WindSpeed | None = None  # m/s; else the config's steady wind, or 0.8
     toward_deg: Number | None = None  # else the config's steady wind, or drawn
-    meander_deg: Annotated[NonNegative, Field(le=180)] = 12.0  # standard deviation of direction
+    meander_deg: Meander = 12.0  # standard deviation of direction
     meander_s: Positive = 15.0  # its correlation time
     gust: Share = 0.15  # standard deviation of speed, as a share of it
     gust_s: Positive = 5.0
@@ -99,16 +103,17 @@ def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
     return ends
 
 
-Range = Annotated[tuple[NonNegative, NonNegative], AfterValidator(_ordered)]
+Ordered = AfterValidator(_ordered)
+Range = Annotated[tuple[NonNegative, NonNegative], Ordered]
 
 
 class RandomSite(Settings):
     """Each seed draws its own arena, time limit, wind, release rate and kind of gas sensor."""
 
-    arena_m: Range = (6.0, 60.0)  # the longer side; the other is 0.5 to 1 of it
+    arena_m: Annotated[tuple[Side, Side], Ordered] = (6.0, 60.0)  # the longer side; the other is 0.5-1 of it
     crossings: Positive | None = 15.0  # of the longer side at full speed; None keeps time_limit_s
-    wind_speed: Range = (0.3, 3.0)  # m/s, log-uniform
-    meander_deg: Range = (5.0, 30.0)
+    wind_speed: Annotated[tuple[WindSpeed, WindSpeed], Ordered] = (0.3, 3.0)  # m/s, log-uniform
+    meander_deg: Annotated[tuple[Meander, Meander], Ordered] = (5.0, 30.0)
     release_range: Annotated[Number, Field(ge=1)] = 1000.0  # strongest over weakest, log-uniform
     pid_share: Share = 0.25  # the other sites have a MOX sensor
     rise_s: Range = (0.5, 5.0)
@@ -121,6 +126,7 @@ class RandomSite(Settings):
 # What a suite draws, and the key of `world.random_site` that governs it.
 DRAWN = {
     "arena": "arena_m",
+    "time_limit_s": "crossings",
     "world.wind.speed": "wind_speed",
     "world.wind.meander_deg": "meander_deg",
     "world.wind.toward_deg": None,

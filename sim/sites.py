@@ -48,7 +48,9 @@ def draw_site(config: dict[str, Any], seed: int) -> dict[str, Any]:
             world["sensors"][name] = world["sensors"].get(name, {}) | (lags if kind == "mox" else {})
     strength = _log_uniform(rng, 1, suite.release_range)
     if world["source"]["rate"]:
-        wind, plume = WindSettings(**world["wind"]), PlumeSettings(**world["plume"])
+        # Unchecked here, since the caller validates the whole site and can name the file.
+        wind = WindSettings.model_construct(**world["wind"])
+        plume = PlumeSettings.model_construct(**world["plume"])
         world["source"]["rate"] = strength * weakest_rate(kind, wind, plume)
 
     turn_deg, at = rng.choice([-1, 1]) * rng.uniform(*suite.shift_deg), rng.uniform(0.2, 2.0)

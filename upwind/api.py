@@ -1,6 +1,6 @@
 """The controller as programs use it."""
 
-from upwind.config import Config
+from upwind.config import Config, require_loaded
 from upwind.controller.core import Core
 
 
@@ -11,6 +11,7 @@ class Controller(Core):
     """
 
     def __init__(self, config: Config, seed: int = 0) -> None:
+        require_loaded(config)
         self.config = config
         self.seed = int(seed)
         with config.blamed():

@@ -1,10 +1,12 @@
 """One YAML file describes a robot and its site, for every command."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar, cast
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
@@ -18,7 +20,9 @@ from upwind.hardware.driver import BASE
 from upwind.logs.columns import TableColumns
 from upwind.named_files import SHIPPED, find_file, folder_of, read_named_files
 from upwind.sim.settings import DRAWN, WorldSettings
-from upwind.yaml_file import Document, parse_yaml, read_yaml
+from upwind.yaml_file import MAX_DEPTH, Document, parse_yaml, read_yaml
+
+Item = TypeVar("Item", bound=str | Path)
 
 
 class SensorConfig(SensorSettings):
@@ -109,7 +113,21 @@ def load_config(
     """
     path = find_file(source, SHIPPED, ".yaml", "config")
     document = read_yaml(path)
-    return _with_devices(resolve_config(document, folder_of(path), overrides, policy), document)
+    config = _with_devices(resolve_config(document, folder_of(path), overrides, policy), document)
+    for key in _drawn_over(config):
+        place, governor = document.place_of(tuple(key.split("."))), _governor(key)
+        _say_once(f"{place}: {key} is not simulated: each site draws its own{governor}")
+    return config
+
+
+def listed(given: Sequence[Item] | Item) -> list[Item]:
+    """A lone string is one item, not a sequence of letters."""
+    return cast(list[Item], [given] if isinstance(given, str | Path) else list(given))
+
+
+def require_loaded(config: object) -> None:
+    if not isinstance(config, Config):
+        raise InputError(f"{config!r:.60} is not a Config; load_config(path) makes one")
 
 
 def _with_devices(config: Config, document: Document) -> Config:
@@ -135,7 +153,7 @@ def resolve_config(
     if policy and not (isinstance(data.get("policy"), dict) and data["policy"].get("name") == policy):
         data["policy"] = switched(data.get("policy"), policy)
         document.places[("policy",)] = f"{document.name}, --policy"
-    for override in overrides:
+    for override in listed(overrides):
         if override.lstrip().startswith("policy"):
             document.data.setdefault("policy", {"name": Config.model_fields["policy"].default.name})
         apply_override(document, override)
@@ -150,7 +168,7 @@ def apply_override(document: Document, override: str) -> None:
     place = f"{document.name}, --set {override}"
     dotted, equals, text = override.partition("=")
     keys = dotted.strip().split(".")
-    if not equals or not all(keys):
+    if not equals or not all(keys) or len(keys) > MAX_DEPTH:
         raise InputError(f"{place}: write it as key.path=value")
     document.data = _with_value(document.data, keys, parse_yaml(text, place).data, place)
     path = tuple(keys)
@@ -167,10 +185,37 @@ def _check_against_suite(document: Document, override: str) -> None:
     key, _, value = (part.strip() for part in override.partition("="))
     if key == "time_limit_s":
         world["random_site"] = world["random_site"] | {"crossings": None}
+    elif (governor := _governor(key)) is not None and (key, value) != ("world.source.rate", "0"):
+        raise InputError(f"{document.name}, --set {override}: each site draws its own{governor}")
+
+
+def _governor(key: str) -> str | None:
+    """What to set in place of a key that a suite draws, as the end of a message. None for any other key."""
     for drawn, governor in DRAWN.items():
-        if fnmatchcase(f"{key}.", f"{drawn}.*") and (key, value) != ("world.source.rate", "0"):
-            hint = f"; set world.random_site.{governor} instead" if governor else ""
-            raise InputError(f"{document.name}, --set {override}: each site draws its own{hint}")
+        if fnmatchcase(f"{key}.", f"{drawn}.*"):
+            return f"; set world.random_site.{governor} instead" if governor else ""
+    return None
+
+
+def _drawn_over(config: Config) -> list[str]:
+    """The stated keys that a suite replaces. Every config needs an arena, so plain bounds only stand in."""
+    if not (suite := config.world.random_site):
+        return []
+    honoured = {"arena.bounds": True, "time_limit_s": not suite.crossings}
+    honoured["world.source.rate"] = not config.world.source.rate
+    stated = config.model_dump(exclude_unset=True, exclude_none=True, exclude={"arena"})
+    keys = [*_dotted(stated), *(f"arena.{key}" for key in sorted(config.arena.model_fields_set))]
+    return [key for key in keys if _governor(key) is not None and not honoured.get(key)]
+
+
+def _dotted(data: dict[str, Any]) -> Iterator[str]:
+    for key, value in data.items():
+        yield from (f"{key}.{inner}" for inner in _dotted(value)) if isinstance(value, dict) else [key]
+
+
+@cache
+def _say_once(note: str) -> None:
+    logging.getLogger("upwind").warning(note)
 
 
 def _with_value(holder: Any, keys: list[str], value: Any, place: str) -> Any:
@@ -180,7 +225,7 @@ def _with_value(holder: Any, keys: list[str], value: Any, place: str) -> Any:
     key, *rest = keys
     if holder is None or isinstance(holder, dict):
         return {**(holder or {}), key: _with_value((holder or {}).get(key), rest, value, place)}
-    if isinstance(holder, list) and key.isdecimal() and int(key) < len(holder):
+    if isinstance(holder, list) and key in map(str, range(len(holder))):
         index = int(key)
         return [*holder[:index], _with_value(holder[index], rest, value, place), *holder[index + 1 :]]
     raise InputError(f"{place}: there is no '{key}' inside {str(holder)[:40]}")

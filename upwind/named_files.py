@@ -7,6 +7,7 @@ from typing import Any
 
 from upwind.controller.errors import InputError, suggest
 from upwind.home import read_home
+from upwind.input_files import read_small_file
 from upwind.yaml_file import Document
 
 SHIPPED = Path(__file__).parent / "configs"
@@ -16,7 +17,7 @@ MAX_WEIGHTS_BYTES = 8_000_000
 def find_file(source: str | Path, shipped: Path, suffix: str, noun: str, folder: Path = Path()) -> Path:
     """A user's file in `folder`, or else, for a bare name, one in `shipped`."""
     path = folder / source
-    if path.is_file() or str(source) != path.stem:
+    if str(source) != path.stem or path.is_file():
         return path
     names = sorted(file.stem for file in shipped.glob(f"*{suffix}"))
     if path.stem not in names:
@@ -31,14 +32,7 @@ def folder_of(path: Path) -> Path:
 
 def read_weights(source: str | Path, folder: Path = Path()) -> bytes:
     path = find_file(source, SHIPPED / "weights", ".safetensors", "network", folder)
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_WEIGHTS_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if len(content) > MAX_WEIGHTS_BYTES:
-        raise InputError(f"{path}: it is larger than {MAX_WEIGHTS_BYTES // 10**6} MB, the limit for weights")
-    return content
+    return read_small_file(path, MAX_WEIGHTS_BYTES, f"{MAX_WEIGHTS_BYTES // 10**6} MB, the limit for weights")
 
 
 def read_named_files(document: Document, folder: Path) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from upwind.api import Controller
-from upwind.config import Config, resolve_config
+from upwind.config import Config, listed, require_loaded, resolve_config
 from upwind.controller.errors import InputError
 from upwind.controller.samples import STOP, Event
 from upwind.logs.format import SURVEY, TABLE
@@ -61,7 +61,7 @@ def replay(
     `from_s` and `to_s` count from the first reading. `speed` paces it at that multiple of real time.
     With `out`, all but a single mission log from its start is written there as a new mission log.
     """
-    paths = [Path(log)] if isinstance(log, Path | str) else [Path(each) for each in log]
+    paths = [Path(each) for each in listed(log)]
     if not 0 < len(paths) <= MAX_LOGS:
         raise InputError(f"replay takes between 1 and {MAX_LOGS} logs, not {len(paths)}")
     if not 0 <= from_s < to_s:
@@ -75,8 +75,9 @@ def replay(
     recorded = {path: MissionLog(path) for path in paths if container_of(path) == "mission"}
     if config is None:
         config = _recorded_config(paths, recorded, overrides, policy)
-    elif overrides or policy:
-        config = config.changed(overrides, policy)
+    else:
+        require_loaded(config)
+        config = config.changed(overrides, policy) if overrides or policy else config
     for path, each in recorded.items():
         if each.kind == SURVEY and (len(paths) > 1 or options.window != (0, math.inf)):
             raise InputError(f"{path}: a survey has no time, so it is replayed whole and alone")
@@ -161,8 +162,11 @@ def _replay_mission(path: Path, recorded: MissionLog, config: Config, options: _
         first_difference=first,
         notes=(recorded.damage,) if recorded.damage else (),
     )
-    source = (recorded.result or {}).get("source")
-    mission.finish(result, options.picture_in, Truth((source["x"], source["y"])) if source else None)
+    match recorded.result:
+        case {"source": {"x": float(x) | int(x), "y": float(y) | int(y)}} if math.isfinite(x + y):
+            mission.finish(result, options.picture_in, Truth((x, y)))
+        case _:
+            mission.finish(result, options.picture_in)
     return result
 
 

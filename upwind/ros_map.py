@@ -1,5 +1,6 @@
 """ROS occupancy maps: a YAML file that names an image."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from pydantic import ConfigDict, Field
 from upwind.controller.errors import InputError
 from upwind.controller.schema import Placement, Positive, Settings
 from upwind.controller.settings import MAX_MAP_CELLS, OccupancyMap
+from upwind.input_files import require_on_disk
 from upwind.yaml_file import read_yaml
 
 UNKNOWN_GREY = 205  # what map savers write for unexplored cells
@@ -30,11 +32,15 @@ def read_ros_map(path: Path) -> OccupancyMap:
     header = read_yaml(path).validate(_MapFile)
     image_path = path.parent / header.image
     try:
-        with Image.open(image_path) as image:
+        require_on_disk(image_path)
+        # Pillow warns of a size that is refused here anyway.
+        with warnings.catch_warnings(action="ignore"), Image.open(image_path) as image:
             if image.width * image.height > MAX_MAP_CELLS:
                 raise ValueError(f"it has over {MAX_MAP_CELLS} cells")
             grey = np.asarray(image.convert("L"))[::-1]
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
+    except InputError as error:
+        raise InputError(f"{path}: image: {error}") from None
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path}: image: cannot use {image_path}: {error}") from None
     occupancy = (grey if header.negate else 255 - grey) / 255
     # ROS 2 saves free_thresh: 0.25, by which its own grey for unexplored cells would count as free.

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from upwind.api import Controller
-from upwind.config import Config, resolve_config
+from upwind.config import Config, require_loaded, resolve_config
 from upwind.controller.errors import InputError
 from upwind.controller.homing.task import home_precision
 from upwind.controller.kernels import Matrix, compile_kernels
@@ -28,6 +28,9 @@ from upwind.yaml_file import Document
 
 def site_for_seed(config: Config, seed: int) -> Config:
     """One site of a suite of random ones, and under homing a robot that knows its home."""
+    require_loaded(config)
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed {seed!r}: it must be a whole number, 0 or more")
     if config.world.random_site:
         config = resolve_config(
             Document(config.file, draw_site(config.model_dump(mode="json"), seed)), Path()
@@ -86,6 +89,18 @@ def simulate(
             result, folder if picture else None, Truth(result.source, world.plume.raster, world.landscape)
         )
     return result
+
+
+def simulate_one_of_many(config: Config, seed: int, among: str = "") -> SimResult:
+    """An error says which mission it came from. `among` names the scenario, where there are several."""
+    which = f"seed {seed} of {among}" if among else f"seed {seed}"
+    try:
+        return simulate(config, seed)
+    except InputError as error:
+        raise InputError(f"{error} (in {which})") from None
+    except Exception as error:
+        error.add_note(f"in {which}")
+        raise
 
 
 class Referee:

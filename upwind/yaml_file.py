@@ -9,6 +9,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from upwind.controller.errors import InputError
+from upwind.input_files import read_small_file
 
 MAX_BYTES = 300_000
 MAX_VALUES = 100_000  # with aliases written out
@@ -20,6 +21,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 # YAML 1.1 reads 045 as octal, 1:30 as 90 and NO as false. These stay text, for the models to convert.
 _SURPRISING = re.compile(r"[-+]?0\d+|.*\d:\d.*|\d+-\d+-\d+.*|yes|no|on|off", re.IGNORECASE)
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # only an escape gives these, and no path or log can hold them
 _TEXT, _MERGE = "tag:yaml.org,2002:str", "tag:yaml.org,2002:merge"
 
 
@@ -47,7 +49,7 @@ class Document:
             message = "should hold keys and values, as in 'key: value'"
         elif problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
             message += f" (got {str(problem['input'])[:40]})"
-        return ": ".join(filter(None, (self.place_of(path), ".".join(path), message)))
+        return ": ".join(filter(None, (self.place_of(path), ".".join(path)[:200], message)))
 
     def place_of(self, path: KeyPath) -> str:
         """Where a key was given, or else the nearest key above it."""
@@ -56,13 +58,7 @@ class Document:
 
 
 def read_yaml(path: Path) -> Document:
-    try:
-        with path.open("rb") as file:
-            text = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{path}: it is larger than {MAX_BYTES // 1000} kB, the limit for a config")
+    text = read_small_file(path, MAX_BYTES, f"{MAX_BYTES // 1000} kB, the limit for a config")
     return parse_yaml(text, str(path))
 
 
@@ -84,6 +80,8 @@ def parse_yaml(text: str | bytes, name: str) -> Document:
         raise
     except ValueError as error:
         raise InputError(f"{name}: not valid YAML: {str(error)[:80]}") from None
+    except (LookupError, AttributeError, OverflowError):  # PyYAML's, for such as `!!bool x`
+        raise InputError(f"{name}: not valid YAML: a value does not fit its !!tag or \\escape") from None
     return document
 
 
@@ -98,7 +96,7 @@ def _check(node: yaml.Node, path: KeyPath, document: Document, budget: Any) -> N
     elif isinstance(node, yaml.MappingNode):
         for key, value in node.value:
             place = f"{document.name}, line {key.start_mark.line + 1}"
-            if not isinstance(key, yaml.ScalarNode):
+            if not isinstance(key, yaml.ScalarNode) or _NOT_TEXT.search(key.value):
                 raise InputError(f"{place}: a key should be a plain name")
             inner = (*path, key.value)
             if inner in document.places:
@@ -106,5 +104,7 @@ def _check(node: yaml.Node, path: KeyPath, document: Document, budget: Any) -> N
             document.places[inner] = place
             key.tag = _MERGE if key.tag == _MERGE else _TEXT
             _check(value, inner, document, budget)
+    elif _NOT_TEXT.search(node.value):
+        raise InputError(f"{document.place_of(path)}: {'.'.join(path)}: it holds an escape that is not text")
     elif _SURPRISING.fullmatch(node.value):
         node.tag = _TEXT

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from upwind.controller.errors import InputError
 from upwind.controller.schema import Positive, Settings
@@ -79,12 +79,14 @@ def parse_weights(content: bytes) -> Weights:
                 f"it has weights format {described['version']}, and this release reads {VERSION}"
             )
         about = About.model_validate(described)
-    except (KeyError, TypeError, json.JSONDecodeError, ValidationError):
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, RecursionError):
         raise InputError("it does not hold weights from 'upwind train'") from None
     for layer, shape in about.network.layers(len(about.inputs)).items():
         for name, wanted in ((f"{layer}.weight", shape), (f"{layer}.bias", shape[:1])):
             if name not in tensors or tensors[name].shape != wanted:
                 raise InputError(f"it is damaged: {name} should have the shape {list(wanted)}")
-            if not (abs(tensors[name]) < LARGEST_WEIGHT).all():
+            if tensors[name].dtype.kind != "f" or not float(abs(tensors[name]).max()) < LARGEST_WEIGHT:
                 raise InputError(f"it is damaged: {name} holds a value that is huge or not a number")
     return Weights(about, tensors)

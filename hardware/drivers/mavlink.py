@@ -147,7 +147,10 @@ class _Autopilot(PacketDriver):
         sigma = settings.sigma or self._satellite_sigma(t)
         if is_global:
             yaw = None if message.hdg == UNKNOWN_HEADING else _yaw(math.radians(message.hdg / 100))
-            return [GeoFix(t, sensor, message.lat / 1e7, message.lon / 1e7, sigma, yaw)]
+            fix = GeoFix(t, sensor, message.lat / 1e7, message.lon / 1e7, sigma, yaw)
+            if not fix.is_on_earth:
+                raise Rejected("the position is out of range")
+            return [fix]
         if not math.isfinite(message.x + message.y + attitude.yaw):
             raise Rejected("the position is not finite")
         return [Fix(t, sensor, message.y, message.x, _yaw(attitude.yaw), sigma)]

@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter
 
 from upwind.controller.samples import Command, Gas, Wind
 from upwind.controller.schema import Positive
@@ -15,9 +15,8 @@ from upwind.hardware.ros.wire import SCHEME, check_node, check_topic, line
 from upwind.hardware.ros_messages import Index, WindConvention
 
 Topic = Annotated[str, AfterValidator(check_topic)]
-_READINGS: dict[str, Any] = {
-    kind.__name__: kind for kind in (Gas, Wind, WorldWind, Fix, GeoFix, Reckoning, Heartbeat)
-}
+_KINDS = {"gas": [Gas], "wind": [Wind, WorldWind], "pose": [Fix, GeoFix], BASE: [Reckoning, Heartbeat]}
+_FINITE = ConfigDict(allow_inf_nan=False)
 
 
 class _NodeSettings(PortSettings):
@@ -56,6 +55,10 @@ class _Ros(LineDriver):
     def __init__(self, name: str, settings: _NodeSettings) -> None:
         super().__init__(name, settings)
         self._prefix = line(name).decode().removesuffix("]\n") + ","
+        self._kinds: dict[str, TypeAdapter[Any]] = {
+            kind.__name__: TypeAdapter(kind, config=_FINITE)
+            for kind in _KINDS[BASE if isinstance(self, BaseDriver) else self.measures]
+        }
 
     def announce(self, finding: Finding) -> bytes:
         return line("finding", *finding)
@@ -65,9 +68,9 @@ class _Ros(LineDriver):
             return None
         try:
             _, kind, *fields = json.loads(text)
-            if kind in _READINGS:
-                return [_READINGS[kind](t, *fields)]
-            (words,) = fields
+            if kind in self._kinds:
+                return [self._reading(kind, t, fields)]
+            (words,) = map(str, fields)
         except (ValueError, TypeError) as error:
             raise Rejected("a damaged line from the ROS node") from error
         if kind != "trouble":
@@ -75,6 +78,12 @@ class _Ros(LineDriver):
         self.problem = words
         # A sensor's own name is the source of its watchdog's faults.
         return self.set_fault(t, words, BASE if self.name == BASE else self.settings.topic)
+
+    def _reading(self, kind: str, t: float, fields: list[Any]) -> Reading:
+        reading: Reading = self._kinds[kind].validate_python((t, *fields))
+        if getattr(reading, "sensor", self.name) != self.name or not getattr(reading, "is_on_earth", True):
+            raise ValueError(reading)
+        return reading
 
 
 class _RosSensor(_Ros):

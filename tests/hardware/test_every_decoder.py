@@ -25,12 +25,12 @@ def telemetry(n):
     return board.hello() + board.telemetry(20 * n, [412], 0, 0)
 
 
-def rover(n):
+def rover(n, latitude=520_000_000):
     link = ardupilotmega.MAVLink(None, 1, 1)
     messages = [
         link.heartbeat_encode(10, 3, 129, 15, 4),
         link.ekf_status_report_encode(31, 0, 0, 0, 0, 0),
-        link.global_position_int_encode(n, 520_000_000, 43_000_000, 0, 0, 0, 0, 0, 9000),
+        link.global_position_int_encode(n, latitude, 43_000_000, 0, 0, 0, 0, 0, 9000),
     ]
     return b"".join(message.pack(link) for message in messages)
 
@@ -124,3 +124,19 @@ def test_a_wrong_baud_gives_no_readings(driver, device):
     decoder = driver(*device, **DEVICES[device][0])
     noise = bytes(random.Random(0).choices([0x00, 0x80, 0xF8, 0x78, 0xFE, 0x1E, 0x0A, 0x98, 0xFF], k=5000))
     assert (decoder.feed(noise, 0.0), decoder.good) == ([], 0)
+
+
+@pytest.mark.parametrize(
+    ("device", "frame"),
+    [
+        (("pose", "mavlink"), rover(0, latitude=1_065_353_216)),
+        (("gas", "ros2"), b'["gas","Gas","gAs",413.5]\n'),
+        (("gas", "ros2"), b'["gas","Gas","gas",NaN]\n'),
+        (("gas", "ros2"), b'["gas","Gas","gas",[]]\n'),
+        (("pose", "ros2"), b'["pose","GeoFix","pose",91,0,2]\n'),
+        (("base", "ros2"), b'["base","Gas","base",1]\n'),
+    ],
+)
+def test_a_whole_frame_with_an_impossible_reading_is_rejected(driver, device, frame):
+    decoder = driver(*device, **DEVICES[device][0])
+    assert (decoder.feed(frame, 0.0), decoder.rejected) == ([], 1)

@@ -67,7 +67,9 @@ def test_the_command_sweeps_and_writes_its_files(run_cli):
         float(rows[0]["near_mean_s"]) == output["results"][0]["near_mean_s"] == 5
     )  # a miss counts as the limit
     assert Path(output["plot"]).stat().st_size > 10_000
-    assert "Time to come near" in run_cli(*arguments)[1]
+    tables = run_cli(*arguments, "--missions", 1)[1]
+    assert "Time to come near" in tables
+    assert "1 seed (" in tables
 
 
 def test_intervals_match_scipy():

@@ -44,6 +44,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and nothing here needs them
     try:
         app(prog_name="upwind")
-    except InputError as error:
+    except (InputError, OSError) as error:  # the second for such as a disk that fills up
         print(f"upwind: {error}", file=sys.stderr)
         sys.exit(2)

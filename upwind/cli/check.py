@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from upwind.cli.options import ConfigName, Json, Overrides
+from upwind.controller.errors import InputError
 
 if TYPE_CHECKING:
     from upwind.checking.finding import Finding
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 def check(
     config: ConfigName,
-    seconds: Annotated[float, typer.Option(min=2, max=600, metavar="S", help="How long to listen.")] = 4.0,
+    seconds: Annotated[float, typer.Option(metavar="S", help="How long to listen.")] = 4.0,
     puff: Annotated[bool, typer.Option("--puff", help="Find each gas sensor's sign and lag.")] = False,
     move: Annotated[
         bool, typer.Option("--move", help="Move half a metre, to test the wheels and the anemometer's angle.")
@@ -26,6 +27,8 @@ def check(
     from upwind.checking import run
     from upwind.config import load_config
 
+    if not 2 <= seconds <= 600:
+        raise InputError(f"--seconds {seconds:g}: it must be between 2 and 600")
     found: list[Finding] = []
     for findings in run.check(load_config(config, overrides or ()), seconds, puff, move):
         found += findings

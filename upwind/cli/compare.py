@@ -77,12 +77,10 @@ def compare(
     else:
         _print_tables(entries)
         print("\n".join(f"{name.capitalize() + ':':10}{path}" for name, path in files.items()))
-    if faulted := [row for entry in entries for row in entry.missions if row["faulted"]]:
-        first = faulted[0]
-        print(
-            f"{len(faulted)} missions ended by a fault; seed {first['seed']}: {first['reason']}",
-            file=sys.stderr,
-        )
+    if faulted := [(entry, row) for entry in entries for row in entry.missions if row["faulted"]]:
+        entry, first = faulted[0]
+        which = f"seed {first['seed']} of {entry.scenario} under {entry.policy}"
+        print(f"{len(faulted)} ended by a fault; {which}: {first['reason']}", file=sys.stderr)
         raise typer.Exit(1)
 
 
@@ -96,7 +94,8 @@ def _print_tables(entries: "list[Entry]") -> None:
         group = [entry for entry in entries if entry.scenario == scenario]
         for first in range(0, len(group), COLUMNS_A_TABLE):
             shown = group[first : first + COLUMNS_A_TABLE]
-            title = f"{scenario}: {len(shown[0].missions)} seeds (95 % intervals)"
+            seeds = len(shown[0].missions)
+            title = f"{scenario}: {seeds} seed{'s' * (seeds > 1)} (95 % intervals)"
             headers = [Column(entry.policy, overflow="fold") for entry in shown]
             table = Table(
                 "", *headers, title=title, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True

@@ -1,5 +1,6 @@
 """What is shown, on standard error, while work goes on."""
 
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 from numba.core import event
 
 from upwind.api import Controller
+from upwind.controller.kernels import cache_folder
 from upwind.controller.loop import Tick
 
 Item = TypeVar("Item")
@@ -19,7 +21,13 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: Any) -> None:
         if not self.said:
             self.said = True
-            print("Compiling the numerics. This is done once, and takes under a minute.", file=sys.stderr)
+            again = (
+                "This is done once"
+                if os.access(cache_folder(), os.W_OK)
+                else f"{cache_folder().parent} cannot be written, so until NUMBA_CACHE_DIR names "
+                "a folder that can, this is done at every start"
+            )
+            print(f"Compiling the numerics. {again}, and takes under a minute.", file=sys.stderr)
 
     def on_end(self, _: Any) -> None:
         pass

@@ -48,9 +48,10 @@ def _many(config: "Config", seeds: range, workers: int | None, as_json: bool) ->
 
     from upwind.batch import run_all
     from upwind.cli.progress import counted
-    from upwind.simulation import simulate
+    from upwind.simulation import simulate_one_of_many
 
-    by_seed = dict(counted(run_all(partial(simulate, config), seeds, workers), len(seeds), "Missions"))
+    finished = run_all(partial(simulate_one_of_many, config), seeds, workers)
+    by_seed = dict(counted(finished, len(seeds), "Missions"))
     results = [by_seed[seed] for seed in seeds]
     correct = [result for result in results if result.correct]
     wrong = [result.seed for result in results if result.wrong]

@@ -102,5 +102,6 @@ def _plot(path: Path, entries: Sequence[Entry]) -> None:
     found.set(xlabel="found (o) and wrong (x), %", xlim=(-4, 104), ylim=rows)
     near.set(xlabel="mean time to come near, s", xlim=(0, None), ylim=rows, yticks=[])
     curves.set(xlabel="time, s", ylabel="missions that have come near, %", xlim=(0, None), ylim=(0, 101))
-    page.suptitle(f"{len(entries[0].missions)} paired seeds; bars are 95 % confidence intervals")
+    seeds = len(entries[0].missions)
+    page.suptitle(f"{seeds} paired seed{'s' * (seeds > 1)}; bars are 95 % confidence intervals")
     page.savefig(path)

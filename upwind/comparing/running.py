@@ -16,7 +16,7 @@ from upwind.config import Config, resolve_config
 from upwind.controller.errors import InputError
 from upwind.controller.kernels import cache_folder
 from upwind.controller.policies import POLICIES
-from upwind.simulation import simulate
+from upwind.simulation import simulate_one_of_many
 from upwind.yaml_file import Document
 
 MAX_MISSIONS = 1_000_000
@@ -27,6 +27,7 @@ Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 class _Job(NamedTuple):
     variant: int
     seed: int
+    label: str
     file: str
     config_json: str
 
@@ -40,12 +41,14 @@ def run_missions(
     progress: Progress = lambda items, _: items,
 ) -> list[list[Row]]:
     """For each variant, a row for each seed. The numbers do not depend on the workers."""
-    if len(variants) * len(seeds) > MAX_MISSIONS:
+    if not (variants and seeds):
+        raise InputError("there is nothing to compare; give at least one config and one seed")
+    if len(variants) * len(seeds[: MAX_MISSIONS + 1]) > MAX_MISSIONS:
         raise InputError(f"that is over {MAX_MISSIONS} missions; split the comparison")
     texts = [variant.config.model_dump_json() for variant in variants]
     journal = _Journal(journal_in, _fingerprint(variants, texts, seeds))
     jobs = [
-        _Job(index, seed, variant.config.file, texts[index])
+        _Job(index, seed, variant.label, variant.config.file, texts[index])
         for seed in seeds
         for index, variant in enumerate(variants)
         if (index, seed) not in journal.rows
@@ -63,7 +66,7 @@ def _config(file: str, config_json: str) -> Config:
 
 
 def _run_job(job: _Job) -> Row:
-    result = simulate(_config(job.file, job.config_json), job.seed)
+    result = simulate_one_of_many(_config(job.file, job.config_json), job.seed, job.label)
     kept = (
         "seed",
         "status",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
-from upwind.config import Config, load_config
+from upwind.config import Config, listed, load_config
 from upwind.controller.errors import InputError
 from upwind.yaml_file import parse_yaml
 
@@ -19,14 +19,18 @@ class Variant(NamedTuple):
     policy: str
     config: Config
 
+    @property
+    def label(self) -> str:
+        return f"{self.scenario} under {self.policy}"
+
 
 def list_variants(
     configs: Sequence[str | Path], policies: Sequence[str], sweeps: Sequence[str], overrides: Sequence[str]
 ) -> list[Variant]:
     """A policy reads `name` or `name:key=value,key=value`. A sweep reads `key.path=value,value`."""
-    swept = [_sweep_values(sweep) for sweep in sweeps]
+    swept = [_sweep_values(sweep) for sweep in listed(sweeps)]
     choices = itertools.product(
-        dict.fromkeys(configs), itertools.product(*swept), dict.fromkeys(policies or [""])
+        dict.fromkeys(listed(configs)), itertools.product(*swept), dict.fromkeys(listed(policies) or [""])
     )
     combinations = list(itertools.islice(choices, MAX_VARIANTS + 1))
     if len(combinations) > MAX_VARIANTS:
@@ -35,7 +39,7 @@ def list_variants(
     for source, values, policy in combinations:
         name, _, options = policy.partition(":")
         settings = [f"policy.{option}" for option in options.split(",") if option]
-        config = load_config(source, [*overrides, *values, *settings], name or None)
+        config = load_config(source, [*listed(overrides), *values, *settings], name or None)
         if name and config.policy.name != name:
             raise InputError(f"--policy {name}: a --set or --sweep replaces it with '{config.policy.name}'")
         variants.append(Variant(" ".join([str(source), *values]), policy or config.policy.name, config))
@@ -43,8 +47,8 @@ def list_variants(
 
 
 def _sweep_values(sweep: str) -> list[str]:
-    key, _, listed = sweep.partition("=")
-    values = parse_yaml(f"[{listed}]", f"--sweep {sweep}").data
+    key, _, text = sweep.partition("=")
+    values = parse_yaml(f"[{text}]", f"--sweep {sweep}").data
     if not values:
         raise InputError(f"--sweep {sweep}: write it as key.path=value,value")
     written = (

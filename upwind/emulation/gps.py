@@ -59,7 +59,7 @@ def geodetic(east: float, north: float, origin: tuple[float, float]) -> tuple[fl
     meridian = SEMI_MAJOR_AXIS * (1 - squared_eccentricity) / squash**1.5
     parallel = SEMI_MAJOR_AXIS / math.sqrt(squash) * math.cos(latitude)
     longitude_deg = math.remainder(origin[1] + math.degrees(east / parallel), 360)
-    return origin[0] + math.degrees(north / meridian), longitude_deg
+    return min(max(origin[0] + math.degrees(north / meridian), -90), 90), longitude_deg
 
 
 def _angle(degrees: float, digits: int, sides: str) -> str:

@@ -46,8 +46,11 @@ def export_csv(path: Path, folder: Path) -> Exported:
             }
             for name, writer in writers.items():
                 writer.writerow(headers[name])
-            for name, row in _rows(log, config):
-                writers[name].writerow(row)
+            try:
+                for name, row in _rows(log, config):
+                    writers[name].writerow(row)
+            except (KeyError, TypeError, ValueError):
+                log.damage = "a message lacks a field, or names a sensor that the log's config does not"
         if log.kind != SURVEY:  # whose times only number its places
             files["config"] = new_file(folder, "replay", ".yaml")
             files["config"].write_text(_replay_config(config), encoding="utf-8")

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from upwind.controller.errors import InputError
 from upwind.controller.samples import Event
+from upwind.input_files import require_on_disk
 from upwind.logs.capture import CaptureRecords
 from upwind.logs.reader import MissionLog, is_mcap, is_ros_mcap
 from upwind.logs.records import POSE, Intake, Record
@@ -29,6 +30,7 @@ class Log(Protocol):
 
 def container_of(path: Path) -> Container:
     """By content, since names mislead."""
+    require_on_disk(path)
     if path.is_dir():
         if not any(file for pattern in ("metadata.yaml", "*.db3", "*.mcap") for file in path.glob(pattern)):
             raise InputError(f"{path}: a folder, but not a ROS 2 bag; name the files in it")

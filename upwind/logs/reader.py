@@ -10,6 +10,7 @@ from pydantic_core import from_json
 
 from upwind.controller.errors import InputError
 from upwind.controller.samples import Command, Sample
+from upwind.input_files import require_on_disk
 from upwind.logs.format import FORMAT_VERSION, decode_sample
 
 MAGIC = b"\x89MCAP"
@@ -25,6 +26,7 @@ class LoggedTick(NamedTuple):
 
 
 def is_mcap(path: Path) -> bool:
+    require_on_disk(path)
     try:
         with path.open("rb") as file:
             return file.read(len(MAGIC)) == MAGIC

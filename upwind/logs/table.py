@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from upwind.controller.errors import InputError, suggest
+from upwind.input_files import require_on_disk
 from upwind.logs.cells import LOGGERS_BLANKS, Ambiguous, Clock, Numbers, unclear_mark
 from upwind.logs.columns import TimeColumn
 from upwind.logs.tally import Tally
@@ -35,6 +36,7 @@ class Header(NamedTuple):
 
 
 def text_lines(path: Path) -> Iterator[str]:
+    require_on_disk(path)
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: it is larger than {MAX_BYTES / 1e9:g} GB, the limit for a text log")

@@ -62,7 +62,7 @@ class Recipe(Settings):
     version: Literal[1] = 1
     task: Literal["fly", "rover"]
     network: Design = Design()
-    steps: Annotated[int, Field(ge=1)]
+    steps: Annotated[int, Field(ge=1, le=10**12)]
     validations: Annotated[int, Field(ge=1, le=10_000)] = 20  # each is also a checkpoint
     validation_episodes: Annotated[int, Field(ge=1, le=100_000)] = 3840
     ppo: PpoSettings = PpoSettings()
