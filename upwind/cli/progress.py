@@ -1,11 +1,14 @@
 """What is shown, on standard error, while work goes on."""
 
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from numba.core import event
+
+from upwind.controller.kernels import cache_folder
 
 if TYPE_CHECKING:  # importing them would compile the robot's kernels for commands that have no robot
     from upwind.api import Controller
@@ -20,7 +23,13 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: Any) -> None:
         if not self.said:
             self.said = True
-            print("Compiling the numerics. This is done once, and takes under a minute.", file=sys.stderr)
+            again = (
+                "This is done once"
+                if os.access(cache_folder(), os.W_OK)
+                else f"{cache_folder().parent} cannot be written, so until NUMBA_CACHE_DIR names "
+                "a folder that can, this is done at every start"
+            )
+            print(f"Compiling the numerics. {again}, and takes under a minute.", file=sys.stderr)
 
     def on_end(self, _: Any) -> None:
         pass

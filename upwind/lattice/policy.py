@@ -12,7 +12,7 @@ from upwind.controller.lattice import policies
 from upwind.controller.lattice.lanes import aligned_zeros
 from upwind.controller.lattice.lookahead import HIDDEN, NETWORK_ROWS
 from upwind.controller.lattice.mind import Knowledge, Mind
-from upwind.lattice.cases import SHIPPED
+from upwind.lattice.cases import CASES
 from upwind.sim.lattice.case import Case
 from upwind.sim.lattice.world import World
 
@@ -61,7 +61,7 @@ def policy_named(text: str, case: Case) -> Policy:
         return Policy(number, network=_read_weights(Path(value))[0])
     if option:
         raise InputError(f"{text}: the only settings are infotaxis:steps=N and lookahead:weights=FILE")
-    for path in sorted(SHIPPED.glob("*.npz")) if name == "lookahead" else ():
+    for path in sorted(CASES.glob("*.npz")) if name == "lookahead" else ():
         network, learned_on = _read_weights(path)
         if learned_on == _fingerprint(case):
             return Policy(number, network=network)
