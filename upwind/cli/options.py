@@ -27,4 +27,3 @@ Workers = Annotated[
     int | None,
     typer.Option("--workers", min=1, max=1024, metavar="N", help="Processes; one a core by default."),
 ]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
