@@ -11,7 +11,7 @@ import numpy as np
 
 from upwind.controller.neural.inference import Network
 from upwind.controller.neural.weights import parse_weights
-from upwind.named_files import read_weights
+from upwind.files.named import read_weights
 from upwind.sim.tasks.base import ARRIVED
 from upwind.sim.tasks.fly import MAX_TURN_RATE, STEP_S, FlyTrials
 from upwind.training.course import TESTING

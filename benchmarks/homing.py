@@ -21,7 +21,7 @@ from upwind import Controller, load_config, simulate
 from upwind.batch import run_all
 from upwind.controller.homing.gaussian import Chooser, GaussianBelief
 from upwind.controller.kernels import compile_kernels
-from upwind.simulation import site_for_seed
+from upwind.missions.simulation import site_for_seed
 
 NOSES = ("nose_a", "nose_b")
 

@@ -16,7 +16,7 @@ import numpy as np
 import upwind.envs  # noqa: F401
 from upwind.controller.neural.inference import Network
 from upwind.controller.neural.weights import parse_weights
-from upwind.named_files import read_weights
+from upwind.files.named import read_weights
 from upwind.sim.tasks.weather import CONDITIONS
 from upwind.training.ppo import Learner
 from upwind.training.recipe import load_recipe

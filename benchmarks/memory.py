@@ -15,7 +15,7 @@ from upwind import Controller, load_config
 from upwind.controller.loop import SteppedClock
 from upwind.emulation.stepped import SteppedRobot
 from upwind.logs import recorder
-from upwind.mission import Mission
+from upwind.missions.mission import Mission
 
 READINGS = 16
 MOST_GROWTH_MB = 5.0

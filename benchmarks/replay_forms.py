@@ -21,7 +21,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from upwind import Gas, Pose, Wind, load_config, replay, simulate
-from upwind.logs.bag import OLFACTION_MSGS
+from upwind.logs.outside.bag import OLFACTION_MSGS
 from upwind.logs.reader import MissionLog
 
 EPOCH = 1_750_000_000

@@ -16,8 +16,8 @@ from statistics import median
 import numpy as np
 
 from upwind import Config, load_config, replay
-from upwind.result import ReplayResult
-from upwind.simulation import build_world, site_for_seed
+from upwind.missions.result import ReplayResult
+from upwind.missions.simulation import build_world, site_for_seed
 
 TUNNEL = Path(__file__).resolve().parents[2] / "shared/data/wind-tunnel"
 SETUPS = {

@@ -22,7 +22,7 @@ from upwind.comparing.variants import list_variants
 from upwind.controller.arena import Arena
 from upwind.controller.policies.reactive import WALKS, TriggerSettings
 from upwind.controller.walks.ground import lattice, reachable
-from upwind.simulation import site_for_seed
+from upwind.missions.simulation import site_for_seed
 
 TRIGGER = TriggerSettings(threshold=5)  # noise alone passes the usual 3 about once in 1,000 s
 

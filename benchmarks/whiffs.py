@@ -10,8 +10,8 @@ import h5py
 import numpy as np
 
 from upwind import load_config
+from upwind.missions.simulation import build_world
 from upwind.sim.sensors import simulate_sensors
-from upwind.simulation import build_world
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared/data"
 RATE_HZ = 200  # that of the recordings

@@ -6,14 +6,14 @@ from operator import itemgetter
 from typing import get_args
 
 from upwind.controller.arena import Arena
-from upwind.controller.bumps import Bumps
 from upwind.controller.errors import InputError, suggest
-from upwind.controller.fence import POSE_SIGMAS, Fence
-from upwind.controller.frames import Placement
-from upwind.controller.health import Health
 from upwind.controller.homing.task import HomeTask
 from upwind.controller.kernels import compile_kernels
-from upwind.controller.perception import Observation
+from upwind.controller.perception.frames import Placement
+from upwind.controller.perception.pipeline import Observation
+from upwind.controller.safety.bumps import Bumps
+from upwind.controller.safety.fence import POSE_SIGMAS, Fence
+from upwind.controller.safety.health import Health
 from upwind.controller.samples import (
     STOP,
     Command,
@@ -27,8 +27,8 @@ from upwind.controller.samples import (
     WayHome,
     Wind,
 )
+from upwind.controller.searching.task import SourceTask
 from upwind.controller.settings import ControllerSettings
-from upwind.controller.source_task import SourceTask
 from upwind.controller.task import Task
 
 # Beyond these a value is garbage, and is treated like NaN.

@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from upwind.controller.arena import Arena, free_run
-from upwind.controller.frames import Placement, wrap
 from upwind.controller.kernels import Matrix, Vector, kernel, shared
+from upwind.controller.perception.frames import Placement, wrap
 from upwind.controller.samples import STOP, Command
 from upwind.controller.settings import RobotSettings
 

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 
-from upwind.controller.frames import Placement
 from upwind.controller.navigation import Navigator
-from upwind.controller.perception import Observation, Perception
+from upwind.controller.perception.frames import Placement
+from upwind.controller.perception.pipeline import Observation, Perception
 from upwind.controller.policies.base import AnyPolicy
 from upwind.controller.samples import Command, Estimate, Gas, Goal, WayHome
 

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from upwind.controller.frames import apparent_wind
-from upwind.controller.motion import Track
+from upwind.controller.perception.frames import apparent_wind
+from upwind.controller.perception.motion import Track
 from upwind.controller.samples import STOP, Event, Pose, Sample, Wind
 from upwind.hardware.catalog import BASES, DRIVERS
 from upwind.hardware.driver import BASE, BaseDriver, Driver, PortSettings
-from upwind.hardware.geodesy import east_north
-from upwind.hardware.localiser import Localiser, Motion
 from upwind.hardware.messages import STANDSTILL, DeviceStats, Finding, Limits, Order, Plan
-from upwind.hardware.odometry import ReckonedOdometry, Travel, WheelOdometry
+from upwind.hardware.pose.geodesy import east_north
+from upwind.hardware.pose.localiser import Localiser, Motion
+from upwind.hardware.pose.odometry import ReckonedOdometry, Travel, WheelOdometry
 from upwind.hardware.readings import Encoders, Fix, GeoFix, Heartbeat, Reading, Reckoning, WorldWind
 from upwind.hardware.throttle import Throttle
 from upwind.hardware.watchdog import Watchdog

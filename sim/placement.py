@@ -6,7 +6,7 @@ import numpy as np
 
 from upwind.controller.arena import Arena
 from upwind.controller.errors import InputError
-from upwind.controller.frames import Placement, rotate
+from upwind.controller.perception.frames import Placement, rotate
 from upwind.controller.settings import ControllerSettings
 from upwind.sim.settings import LandscapeSettings, SourceSettings, WindSettings, WorldSettings
 

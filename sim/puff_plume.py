@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from upwind.controller.frames import rotate
 from upwind.controller.kernels import Matrix, Vector, new_record
+from upwind.controller.perception.frames import rotate
 from upwind.sim.puffs import FIRST_RADIUS, GROWTH, PUFF_STATE, PUFFS_PER_S, blow_one, odour_of_one
 from upwind.sim.randomness import new_counter
 from upwind.sim.wind import WindField

@@ -2,8 +2,8 @@
 
 import math
 
-from upwind.controller.frames import Placement, drive_arc
 from upwind.controller.kernels import shared
+from upwind.controller.perception.frames import Placement, drive_arc
 from upwind.controller.samples import STOP, Command
 from upwind.controller.settings import RobotSettings
 

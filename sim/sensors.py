@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from upwind.controller.frames import Placement, apparent_wind, compose, rotate, wrap
 from upwind.controller.kernels import Counter, Vector, kernel, new_record, shared
+from upwind.controller.perception.frames import Placement, apparent_wind, compose, rotate, wrap
 from upwind.controller.samples import Gas, Pose, Sample, Wind
 from upwind.controller.settings import SensorSettings
 from upwind.sim.randomness import new_counter, three_normals

@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from upwind.config import Config, load_config
     from upwind.controller.errors import InputError
     from upwind.controller.samples import Command, Estimate, Event, Gas, Pose, WayHome, Wind
-    from upwind.replaying import replay
+    from upwind.missions.replaying import replay
+    from upwind.missions.simulation import simulate
     from upwind.reporting.writing import report
-    from upwind.simulation import simulate
 
 __version__ = "0.1.0"
 __all__ = [
@@ -39,9 +39,9 @@ _HOMES = {
     "InputError": "controller.errors",
     "compare": "comparing.comparison",
     "load_config": "config",
-    "replay": "replaying",
+    "replay": "missions.replaying",
     "report": "reporting.writing",
-    "simulate": "simulation",
+    "simulate": "missions.simulation",
 }
 
 

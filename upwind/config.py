@@ -15,12 +15,12 @@ from upwind.controller.policies import switched
 from upwind.controller.schema import Named
 from upwind.controller.settings import ControllerSettings, SensorSettings
 from upwind.emulation.settings import HilSettings
+from upwind.files.named import SHIPPED, find_file, folder_of, read_named_files
+from upwind.files.yaml_file import Document, read_yaml
 from upwind.hardware.catalog import resolve_devices
 from upwind.hardware.driver import BASE
-from upwind.logs.columns import TableColumns
-from upwind.named_files import SHIPPED, find_file, folder_of, read_named_files
+from upwind.logs.outside.columns import TableColumns
 from upwind.sim.settings import DRAWN, WorldSettings
-from upwind.yaml_file import Document, read_yaml
 
 Item = TypeVar("Item", bound=str | Path)
 

@@ -36,9 +36,9 @@ def _fly(
 
 
 def _rover(config: str = "field", speeds: tuple[float, float] | None = None) -> tuple[MakeTask, Box]:
+    from upwind.files.yaml_file import Document
     from upwind.training.recipe import Recipe
     from upwind.training.rover_course import RoverCourse
-    from upwind.yaml_file import Document
 
     recipe = {"task": "rover", "steps": 1, "rover": {"sites": {str(config): 1}, "speeds": speeds}}
     course = RoverCourse(Document("upwind/Rover-v0", recipe).validate(Recipe))

@@ -17,7 +17,7 @@ from upwind.controller.homing.settings import REMEMBERED, TOO_FEW, Variance
 from upwind.controller.samples import Gas, Sample
 from upwind.controller.schema import NonNegative, Number, Settings
 from upwind.controller.settings import ControllerSettings
-from upwind.yaml_file import read_yaml
+from upwind.files.yaml_file import read_yaml
 
 FEWEST_READINGS = 10
 SETTLING_S = 10.0  # at the least, before readings count

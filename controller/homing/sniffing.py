@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upwind.controller.frames import compose
 from upwind.controller.kernels import Vector
-from upwind.controller.perception import MAX_POSE_GAP_S, Perception
+from upwind.controller.perception.frames import compose
+from upwind.controller.perception.pipeline import MAX_POSE_GAP_S, Perception
 from upwind.controller.samples import Gas
 from upwind.controller.settings import ControllerSettings
 

@@ -4,10 +4,10 @@ import math
 
 from upwind.controller.arena import Arena
 from upwind.controller.errors import InputError
-from upwind.controller.frames import Placement
 from upwind.controller.homing.estimator import Fix, HomeEstimator
 from upwind.controller.homing.sniffing import Sniffer
 from upwind.controller.navigation import Navigator
+from upwind.controller.perception.frames import Placement
 from upwind.controller.policies import POLICIES
 from upwind.controller.policies.base import HomingPolicy, HomingSituation
 from upwind.controller.samples import STOP, Command, Gas, WayHome

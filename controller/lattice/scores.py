@@ -15,7 +15,7 @@ from upwind.controller.lattice.belief import (
     take_logs,
 )
 from upwind.controller.lattice.mind import Knowledge, Mind
-from upwind.controller.published import information_gain
+from upwind.controller.vergassola import information_gain
 
 DISCOUNT = 0.999  # OTTO's, in n-step infotaxis
 UNLIKELY = 1e-10  # a branch of the tree that is not followed

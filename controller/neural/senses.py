@@ -12,7 +12,7 @@ import numpy as np
 
 from upwind.controller.arena import free_run
 from upwind.controller.kernels import Matrix, Vector32, inlined, kernel
-from upwind.controller.perception import CLEAR_RISE
+from upwind.controller.perception.pipeline import CLEAR_RISE
 
 RAYS = 8
 INPUTS = (

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from upwind.controller import schema
-from upwind.controller.frames import Placement
 from upwind.controller.homing.settings import HomeSettings
+from upwind.controller.perception.frames import Placement
 from upwind.controller.samples import Command
 
 if TYPE_CHECKING:
-    from upwind.controller.airflow import Airflow
-    from upwind.controller.belief import Belief
+    from upwind.controller.estimation.belief import Belief
     from upwind.controller.homing.estimator import Fix
     from upwind.controller.navigation import Navigator
-    from upwind.controller.perception import Observation
+    from upwind.controller.perception.airflow import Airflow
+    from upwind.controller.perception.pipeline import Observation
     from upwind.controller.settings import ControllerSettings
 
 

@@ -10,7 +10,7 @@ from random import Random
 
 import numpy as np
 
-from upwind.controller.foresight import DRAW_FIELDS, Outlook, score_path
+from upwind.controller.estimation.foresight import DRAW_FIELDS, Outlook, score_path
 from upwind.controller.navigation import Point
 from upwind.controller.policies.base import Policy, Situation
 from upwind.controller.samples import Command

@@ -9,15 +9,15 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from upwind.controller.estimation.foresight import information
 from upwind.controller.fastmath import exp32, f32
-from upwind.controller.foresight import information
 from upwind.controller.kernels import Matrix32, Vector32, kernel
 from upwind.controller.navigation import Point
 from upwind.controller.policies.base import Situation
 from upwind.controller.policies.reactive import GoalPolicy, TriggerSettings
-from upwind.controller.published import information_gain, inlined_correlation_length, inlined_log_attenuation
 from upwind.controller.samples import Command
 from upwind.controller.schema import Positive
+from upwind.controller.vergassola import information_gain, inlined_correlation_length, inlined_log_attenuation
 
 MOVES = 8
 

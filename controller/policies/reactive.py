@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from upwind.controller.errors import suggest
 from upwind.controller.navigation import Point
-from upwind.controller.perception import Observation
+from upwind.controller.perception.pipeline import Observation
 from upwind.controller.policies import POLICIES
 from upwind.controller.policies.base import Policy, Situation
 from upwind.controller.samples import Command

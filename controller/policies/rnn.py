@@ -20,7 +20,7 @@ from upwind.controller.neural.weights import Weights, parse_weights
 from upwind.controller.policies.base import Policy, Situation
 from upwind.controller.samples import Command
 from upwind.controller.schema import Settings
-from upwind.controller.search import default_precision
+from upwind.controller.searching.search import default_precision
 
 if TYPE_CHECKING:
     from upwind.controller.settings import ControllerSettings

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field
 
 from upwind.controller.errors import InputError
-from upwind.controller.frames import wrap
+from upwind.controller.perception.frames import wrap
 from upwind.controller.samples import STOP, Command, Event
 from upwind.controller.schema import Positive
 from upwind.hardware.driver import BASE, BaseDriver, Baud, Framing, PortSettings, Rejected

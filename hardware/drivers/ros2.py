@@ -15,7 +15,12 @@ from upwind.hardware.ros.wire import SCHEME, check_node, check_topic, line
 from upwind.hardware.ros_messages import Index, WindConvention
 
 Topic = Annotated[str, AfterValidator(check_topic)]
-_KINDS: dict[str, list[type]] = {"gas": [Gas], "wind": [Wind, WorldWind], "pose": [Fix, GeoFix], BASE: [Reckoning, Heartbeat]}
+_KINDS: dict[str, list[type]] = {
+    "gas": [Gas],
+    "wind": [Wind, WorldWind],
+    "pose": [Fix, GeoFix],
+    BASE: [Reckoning, Heartbeat],
+}
 _FINITE = ConfigDict(allow_inf_nan=False)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, InstanceOf, PlainValidator, field_validator, model_validator
 
-from upwind.controller.published import correlation_length
 from upwind.controller.schema import Number, Positive, Settings
+from upwind.controller.vergassola import correlation_length
 
 MAX_STEPS = 1_000_000
 MAX_CLASSES = 32

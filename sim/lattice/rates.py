@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from upwind.controller.published import log_attenuation
+from upwind.controller.vergassola import log_attenuation
 from upwind.sim.lattice.case import MAX_CLASSES, Model
 from upwind.sim.lattice.grid import Grid
 

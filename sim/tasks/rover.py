@@ -12,9 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from upwind.controller.airflow import STEP_S, Airflow, averaged, meander_of
 from upwind.controller.arena import Arena
-from upwind.controller.detector import DETECTOR, VERDICT, add_reading, new_state
 from upwind.controller.errors import InputError
 from upwind.controller.kernels import (
     Counter,
@@ -30,8 +28,10 @@ from upwind.controller.kernels import (
 )
 from upwind.controller.navigation import TURN_GAIN, Navigator, steering
 from upwind.controller.neural.senses import INPUTS, SENSES, end_stride, note_gas, step_ahead
-from upwind.controller.perception import CLEAR_RISE, TRANSPORT_S
-from upwind.controller.search import default_precision, search_speed
+from upwind.controller.perception.airflow import STEP_S, Airflow, averaged, meander_of
+from upwind.controller.perception.detector import DETECTOR, VERDICT, add_reading, new_state
+from upwind.controller.perception.pipeline import CLEAR_RISE, TRANSPORT_S
+from upwind.controller.searching.search import default_precision, search_speed
 from upwind.controller.settings import ArenaSettings, ControllerSettings
 from upwind.sim.plume import Plume, PlumeState, advance_plume, expose
 from upwind.sim.randomness import three_normals

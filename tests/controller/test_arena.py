@@ -7,8 +7,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from upwind.controller.arena import Arena
-from upwind.controller.frames import drive_arc
 from upwind.controller.navigation import Navigator
+from upwind.controller.perception.frames import drive_arc
 from upwind.controller.settings import ArenaSettings, OccupancyMap, RobotSettings
 
 ELL = Arena(

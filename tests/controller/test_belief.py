@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 from scipy.stats import fisk
 
-from upwind.controller import hit_model
-from upwind.controller.airflow import STIRRING, Airflow
 from upwind.controller.arena import Arena
-from upwind.controller.belief import Belief
-from upwind.controller.evidence import FalseAlarms, Tempering
+from upwind.controller.estimation import hit_model
+from upwind.controller.estimation.belief import Belief
+from upwind.controller.estimation.evidence import FalseAlarms, Tempering
+from upwind.controller.estimation.foresight import DRAW_FIELDS
 from upwind.controller.fastmath import exp32, log32
-from upwind.controller.foresight import DRAW_FIELDS
-from upwind.controller.perception import CLEAR_RISE, Observation
+from upwind.controller.perception.airflow import STIRRING, Airflow
+from upwind.controller.perception.pipeline import CLEAR_RISE, Observation
 from upwind.controller.settings import ArenaSettings
 
 ARENA = Arena(ArenaSettings(bounds=(0, 0, 12, 8)))

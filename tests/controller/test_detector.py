@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from upwind.controller.detector import Detector
+from upwind.controller.perception.detector import Detector
 from upwind.controller.settings import SensorSettings
 
 T = np.arange(0, 120, 0.1)

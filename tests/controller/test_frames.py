@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
-from upwind.controller.frames import apparent_wind, compose, drive_arc, true_wind
-from upwind.controller.motion import Track
+from upwind.controller.perception.frames import apparent_wind, compose, drive_arc, true_wind
+from upwind.controller.perception.motion import Track
 from upwind.controller.samples import Command, Pose
 
 small = st.floats(-3, 3)

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from upwind import Controller, Gas, Pose, Wind, simulate
-from upwind.controller.frames import drive_arc
+from upwind.controller.perception.frames import drive_arc
 
 WORLD = {"source": {"x": 2.5, "y": 2}, "wind": {"toward_deg": 10}}
 START = {"start": [8, 5, 0]}

@@ -4,7 +4,7 @@ from operator import xor
 import numpy as np
 import pytest
 
-from upwind.hardware.geodesy import east_north
+from upwind.hardware.pose.geodesy import east_north
 
 
 def sentence(body):

@@ -4,12 +4,12 @@ import math
 import numpy as np
 import pytest
 
-from upwind.controller.frames import wrap
+from upwind.controller.perception.frames import wrap
 from upwind.controller.settings import RobotSettings
 from upwind.hardware.driver import Wheels
-from upwind.hardware.localiser import Localiser
-from upwind.hardware.odometry import Travel, WheelOdometry
-from upwind.hardware.pose_filter import Drift, PoseFilter
+from upwind.hardware.pose.filter import Drift, PoseFilter
+from upwind.hardware.pose.localiser import Localiser
+from upwind.hardware.pose.odometry import Travel, WheelOdometry
 from upwind.hardware.readings import Encoders, Fix
 
 DT = 0.05

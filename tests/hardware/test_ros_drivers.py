@@ -7,7 +7,7 @@ import pytest
 
 from tests.hil.robots import NOSE, config_of, sensor, write_config
 from upwind import Event, InputError, Pose, Wind, load_config
-from upwind.controller.frames import compose, drive_arc
+from upwind.controller.perception.frames import compose, drive_arc
 from upwind.controller.samples import Command
 from upwind.driving.devices import check_drivable, serial_robot
 from upwind.hardware.driver import Rejected

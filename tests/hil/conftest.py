@@ -9,7 +9,7 @@ from tests.hil.robots import CLEAN_AIR, PLUGINS, config_of
 from upwind import Controller, Event
 from upwind.controller.loop import SteppedClock
 from upwind.emulation.stepped import SteppedRobot
-from upwind.mission import Mission
+from upwind.missions.mission import Mission
 
 
 @pytest.fixture(autouse=True)

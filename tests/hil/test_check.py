@@ -9,7 +9,7 @@ from tests.hil.robots import CLEAN_AIR, NOSE, VANE, sensor
 from upwind import Command, Gas, Pose, Wind
 from upwind.checking.moving import LEG_S, Leg, judge_leg, judge_mount
 from upwind.checking.puff import judge_puff
-from upwind.controller.frames import apparent_wind, drive_arc
+from upwind.controller.perception.frames import apparent_wind, drive_arc
 from upwind.hardware.transport import open_port
 
 AHEAD, BACK, LEFT = Command(0.25, 0), Command(-0.25, 0), Command(0, 0.6)

@@ -15,9 +15,9 @@ from upwind.controller.kernels import compile_kernels
 from upwind.controller.loop import SteppedClock
 from upwind.emulation.stepped import SteppedRobot
 from upwind.home import measure_home
-from upwind.logs.columns import TableColumns
-from upwind.mission import Mission
-from upwind.simulation import build_world, site_for_seed
+from upwind.logs.outside.columns import TableColumns
+from upwind.missions.mission import Mission
+from upwind.missions.simulation import build_world, site_for_seed
 
 
 def test_learn_home_then_sim_then_replay(run_cli):

@@ -83,8 +83,8 @@ def test_a_mistake_is_named(run_cli, text, options, said):
 @pytest.mark.parametrize(
     ("imported", "spared"),
     [
-        ("upwind.lattice, upwind.cli.progress", "upwind.controller.foresight"),
-        ("upwind.simulation", "upwind.controller.lattice"),
+        ("upwind.lattice, upwind.cli.progress", "upwind.controller.estimation.foresight"),
+        ("upwind.missions.simulation", "upwind.controller.lattice"),
     ],
 )
 def test_the_lattice_and_the_robot_do_not_compile_each_other(imported, spared):

@@ -13,7 +13,7 @@ from std_msgs.msg import Float32, String
 
 from tests.hil.live import Live
 from tests.hil.robots import config_of
-from upwind.controller.frames import compose
+from upwind.controller.perception.frames import compose
 from upwind.controller.settings import SensorSettings
 from upwind.emulation.chassis import Chassis, Heard
 from upwind.sim.sensors import Anemometer, GasSensor, PoseSensor

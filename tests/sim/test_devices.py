@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from upwind import Command, Gas, Pose, Wind, load_config
+from upwind.missions.simulation import build_world, site_for_seed
 from upwind.sim.sensors import simulate_sensors
-from upwind.simulation import build_world, site_for_seed
 
 STEADY = {"speed": 1.0, "toward_deg": 90, "meander_deg": 0, "gust": 0, "eddies": 0, "stirring": 0}
 

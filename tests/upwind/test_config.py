@@ -7,7 +7,7 @@ from PIL import Image
 
 from upwind import Controller, InputError, load_config
 from upwind.config import SHIPPED
-from upwind.simulation import site_for_seed
+from upwind.missions.simulation import site_for_seed
 
 MINIMAL = "arena: {bounds: [0, 0, 20, 12]}\nsensors:\n  nose: {measures: gas}\n"
 

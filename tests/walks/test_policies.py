@@ -12,7 +12,7 @@ from upwind import Controller, Gas, Pose, Wind, replay, simulate
 from upwind.controller.loop import SteppedClock
 from upwind.controller.policies.reactive import WALKS
 from upwind.emulation.stepped import SteppedRobot
-from upwind.mission import Mission
+from upwind.missions.mission import Mission
 
 CLEAN = {"source": {"x": 1, "y": 1, "rate": 0}, "wind": {"toward_deg": 0, "meander_deg": 1, "eddies": 0.01}}
 LEAK = {"source": {"x": 2.5, "y": 2}, "wind": {"toward_deg": 10}}

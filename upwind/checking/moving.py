@@ -11,7 +11,7 @@ from upwind.checking.finding import Finding
 from upwind.checking.listening import standing_faults
 from upwind.checking.recording import only, record
 from upwind.config import Config, SensorConfig
-from upwind.controller.frames import rotate, wrap
+from upwind.controller.perception.frames import rotate, wrap
 from upwind.controller.samples import STOP, Command, Event, Pose, Sample, Wind
 from upwind.hardware.driver import BASE
 from upwind.hardware.robot import SerialRobot

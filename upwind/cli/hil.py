@@ -32,7 +32,7 @@ def hil(
     from upwind.driving.devices import check_drivable, serial_robot
     from upwind.driving.run import drive
     from upwind.emulation.rehearsal import rehearsal
-    from upwind.simulation import site_for_seed
+    from upwind.missions.simulation import site_for_seed
 
     announce_compiling()
     loaded = load_config(config, overrides or (), policy)
@@ -62,8 +62,8 @@ def _serve(stage: "Rehearsal", out: Path, as_json: bool) -> None:
 
     import yaml
 
+    from upwind.files.output import new_file
     from upwind.hardware.processes import ENDING_SIGNALS
-    from upwind.logs.files import new_file
 
     path = new_file(out, "served", ".yaml")
     path.write_text(yaml.safe_dump(stage.config.model_dump(mode="json", exclude_unset=True), sort_keys=False))

@@ -56,8 +56,8 @@ def lattice(
         case, policy, episodes, seed, workers=workers, scheduler=scheduler, progress=shown("Batches")
     )
     if picture:
+        from upwind.files.output import new_file
         from upwind.lattice.picture import search_figure
-        from upwind.logs.files import new_file
 
         figure = search_figure(case, api.search(case, policy, seed), policy.partition(":weights")[0])
         files["picture"] = new_file(out, "lattice", ".png")

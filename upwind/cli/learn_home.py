@@ -30,8 +30,8 @@ def learn_home(
     """Measure what home smells like, for the homing policy. Stand the robot there; it will not move."""
     from upwind.cli.progress import announce_compiling
     from upwind.config import load_config
-    from upwind.home_simulation import visit_home
-    from upwind.logs.files import new_file
+    from upwind.files.output import new_file
+    from upwind.missions.home_simulation import visit_home
 
     if not 1 <= seconds <= 86_400:
         raise InputError(f"--seconds {seconds:g}: it must be between 1 and 86400")

@@ -27,7 +27,7 @@ def paper(
     from rich.table import Table
 
     from upwind.cli.progress import announce_compiling
-    from upwind.logs.files import new_file
+    from upwind.files.output import new_file
 
     announce_compiling()
     study = papers.rerun(name, quick, seed, data)

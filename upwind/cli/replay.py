@@ -37,10 +37,10 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Run the controller on recorded missions or outside logs."""
-    from upwind import replaying
     from upwind.cli.progress import EstimateLines, StatusLines, announce_compiling
     from upwind.cli.summary import report
     from upwind.config import load_config
+    from upwind.missions import replaying
 
     if not config:
         _offer_a_config(logs, as_json)
@@ -65,8 +65,8 @@ def replay(
 
 def _offer_a_config(logs: list[Path], as_json: bool) -> None:
     """Mission logs need none. For any other, standard output is the config, ready to be saved."""
-    from upwind.logs.outside import container_of
-    from upwind.logs.starter import starter
+    from upwind.logs.outside.opening import container_of
+    from upwind.logs.outside.starter import starter
 
     if outside := [path for path in logs if container_of(path) != "mission"]:
         found, text = starter(outside)

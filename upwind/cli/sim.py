@@ -31,7 +31,7 @@ def sim(
     from upwind.cli.progress import StatusLines, announce_compiling
     from upwind.cli.summary import report
     from upwind.config import load_config
-    from upwind.simulation import simulate
+    from upwind.missions.simulation import simulate
 
     if realtime and missions > 1:
         raise InputError("--realtime runs one mission; leave out --missions")
@@ -48,7 +48,7 @@ def _many(config: "Config", seeds: range, workers: int | None, as_json: bool) ->
 
     from upwind.batch import run_all
     from upwind.cli.progress import counted
-    from upwind.simulation import simulate_one_of_many
+    from upwind.missions.simulation import simulate_one_of_many
 
     finished = run_all(partial(simulate_one_of_many, config), seeds, workers)
     by_seed = dict(counted(finished, len(seeds), "Missions"))

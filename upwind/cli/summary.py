@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import typer
 
+from upwind.missions.result import ReplayResult, Result, SimResult
 from upwind.plain_text import plain
-from upwind.result import ReplayResult, Result, SimResult
 
 DRIFT_LIMITS = 0.9  # the share of home's radius above which little else matters
 

@@ -10,7 +10,7 @@ import numpy as np
 from upwind.comparing.figures import Figure, summarise, time_to_come_near
 from upwind.comparing.running import Progress, Row, run_missions
 from upwind.comparing.variants import list_variants
-from upwind.logs.files import inert, new_file
+from upwind.files.output import inert, new_file
 
 
 class Entry(NamedTuple):

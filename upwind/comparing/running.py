@@ -16,8 +16,8 @@ from upwind.config import Config, resolve_config
 from upwind.controller.errors import InputError
 from upwind.controller.kernels import cache_folder
 from upwind.controller.policies import POLICIES
-from upwind.simulation import simulate_one_of_many
-from upwind.yaml_file import Document
+from upwind.files.yaml_file import Document
+from upwind.missions.simulation import simulate_one_of_many
 
 MAX_MISSIONS = 1_000_000
 Row = dict[str, Any]

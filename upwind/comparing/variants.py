@@ -9,7 +9,7 @@ import yaml
 
 from upwind.config import Config, listed, load_config
 from upwind.controller.errors import InputError
-from upwind.yaml_file import parse_yaml
+from upwind.files.yaml_file import parse_yaml
 
 MAX_VARIANTS = 1000
 

@@ -15,7 +15,7 @@ from upwind.driving.operator import Operator
 from upwind.driving.view import Snapshot
 from upwind.hardware.processes import module_process
 from upwind.hardware.robot import SerialRobot
-from upwind.mission import Mission
+from upwind.missions.mission import Mission
 
 PERIOD_S = 0.25
 EVENTS_SHOWN = 4

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from upwind.api import Controller
 from upwind.config import Config
-from upwind.controller.frames import Placement
 from upwind.controller.interfaces import Sensor
 from upwind.controller.loop import WallClock
+from upwind.controller.perception.frames import Placement
 from upwind.controller.samples import Event, Pose
 from upwind.driving.devices import check_drivable, finding_of, serial_robot
 from upwind.driving.feed import ViewFeed
@@ -19,9 +19,9 @@ from upwind.driving.operator import KEYBOARD, Operator
 from upwind.driving.stalls import LOOP, Hung, Stalls
 from upwind.hardware.robot import SerialRobot
 from upwind.logs.playback import Playback
-from upwind.mission import Mission, Watcher
-from upwind.result import Result, SimResult
-from upwind.trace import Truth
+from upwind.missions.mission import Mission, Watcher
+from upwind.missions.result import Result, SimResult
+from upwind.missions.trace import Truth
 
 ANNOUNCE_PERIOD_S = 0.5
 

@@ -20,9 +20,9 @@ from upwind.emulation.settings import Fault
 from upwind.emulation.sketch import Sketch
 from upwind.hardware.catalog import BASES, DRIVERS
 from upwind.hardware.driver import BASE
+from upwind.missions.simulation import Referee, build_world
 from upwind.sim.sensors import Anemometer, GasSensor, PoseSensor
 from upwind.sim.settings import SensorModel
-from upwind.simulation import Referee, build_world
 
 # By what is measured and the driver's name: the device, and how often it measures in Hz.
 EMULATORS: dict[tuple[str, str], tuple[type[Device], float]] = {

@@ -4,8 +4,8 @@ import math
 from collections import deque
 from typing import Any, NamedTuple
 
-from upwind.controller.frames import compose, rotate, wrap
 from upwind.controller.interfaces import Sensor
+from upwind.controller.perception.frames import compose, rotate, wrap
 from upwind.controller.samples import STOP, Command, Pose
 from upwind.sim.world import World
 

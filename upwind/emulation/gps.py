@@ -3,7 +3,7 @@
 import math
 from random import Random
 
-from upwind.controller.frames import compose
+from upwind.controller.perception.frames import compose
 from upwind.controller.samples import Pose
 from upwind.emulation.device import Device, Probe, nmea_sentence
 

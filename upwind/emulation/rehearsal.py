@@ -17,8 +17,8 @@ from upwind.config import Config
 from upwind.controller.errors import InputError
 from upwind.emulation.bench import Bench
 from upwind.emulation.terminals import Terminals, port_links
-from upwind.mission import Mission
-from upwind.result import SimResult
+from upwind.missions.mission import Mission
+from upwind.missions.result import SimResult
 
 LINGER_S = 0.3  # the ports outlast a controller that was killed, so that its last stops have somewhere to go
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from upwind.controller.frames import compose, wrap
+from upwind.controller.perception.frames import compose, wrap
 from upwind.emulation.device import Device, Probe
 
 

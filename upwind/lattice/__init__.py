@@ -29,9 +29,9 @@ def learn(
     case: Case, out: str | Path, rounds: int = 600, seed: int = 0, progress: Progress = silently
 ) -> Path:
     """Fit `lookahead` to a case, and write its weights to a new file in the folder `out`."""
+    from upwind.files.output import new_file
     from upwind.lattice.learning import fit  # here, so that only its users compile it
     from upwind.lattice.policy import write_weights
-    from upwind.logs.files import new_file
 
     path = new_file(Path(out), "lookahead", ".npz")  # first, so that a bad folder wastes no learning
     try:

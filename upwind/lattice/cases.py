@@ -9,9 +9,9 @@ from pydantic import Field
 
 from upwind.controller.errors import InputError
 from upwind.controller.schema import Number, Settings
-from upwind.named_files import SHIPPED, find_file, folder_of
+from upwind.files.named import SHIPPED, find_file, folder_of
+from upwind.files.yaml_file import Document, read_yaml
 from upwind.sim.lattice.case import Case, Count
-from upwind.yaml_file import Document, read_yaml
 
 CASES = SHIPPED / "lattice"
 MAX_PIXELS = 2_000_000_000  # in all of a file's frames

@@ -1,1 +1,1 @@
-"""Mission logs and outside tables: writing, reading and replay."""
+"""Mission logs: their format, and writing, reading and exporting them."""

@@ -12,10 +12,10 @@ import yaml
 from upwind.config import Config, resolve_config
 from upwind.controller.errors import InputError
 from upwind.controller.samples import Gas, Pose, Wind
-from upwind.logs.files import inert, new_file
+from upwind.files.output import inert, new_file
+from upwind.files.yaml_file import Document
 from upwind.logs.format import SURVEY
 from upwind.logs.reader import MissionLog
-from upwind.yaml_file import Document
 
 
 class Exported(NamedTuple):

@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from upwind.controller.errors import InputError
 from upwind.controller.samples import Command, Sample
-from upwind.input_files import require_on_disk
+from upwind.files.opening import require_on_disk
 from upwind.logs.format import FORMAT_VERSION, decode_sample
 
 MAGIC = b"\x89MCAP"

@@ -12,7 +12,7 @@ from upwind import __version__
 from upwind.api import Controller
 from upwind.controller.loop import Tick
 from upwind.controller.samples import Event
-from upwind.logs.files import BackgroundFile
+from upwind.files.output import BackgroundFile
 from upwind.logs.format import FORMAT_VERSION, SCHEMAS, encode_sample
 
 FLUSH_S = 0.4  # of wall time: about what a crash can lose

@@ -11,8 +11,8 @@ import numpy as np
 
 from upwind.controller.errors import InputError
 from upwind.controller.kernels import Indices, Matrix, Vector
-from upwind.logs.columns import TimeColumn
-from upwind.logs.table import read_table
+from upwind.logs.outside.columns import TimeColumn
+from upwind.logs.outside.table import read_table
 
 FIRST_END, EXIT = 63, 127
 MAX_BYTES = 20_000_000  # a night's recording takes about 0.1 MB

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from upwind.controller.kernels import compile_kernels
 from upwind.controller.neural.weights import parse_weights
-from upwind.named_files import read_weights
+from upwind.files.named import read_weights
 from upwind.papers import Finding, Study
 from upwind.papers import _singh_flights as flying
 from upwind.papers import _singh_neurons as neurons

@@ -19,13 +19,13 @@ from scipy.spatial import cKDTree
 from upwind.controller.errors import InputError
 from upwind.controller.kernels import Matrix, Vector
 from upwind.controller.samples import Command, Gas
-from upwind.picture import draw_ground
+from upwind.missions.picture import draw_ground
+from upwind.missions.shading import BELIEF, DETECTION, ESTIMATE, PATH, PLUME, plume_shade, tinted
+from upwind.missions.simulation import build_world
 from upwind.reporting import words
 from upwind.reporting.site_map import SiteMap
 from upwind.reporting.story import Account, Story
-from upwind.shading import BELIEF, DETECTION, ESTIMATE, PATH, PLUME, plume_shade, tinted
 from upwind.sim.sensors import simulate_sensors
-from upwind.simulation import build_world
 
 FRAMES, FRAME_MS, LAST_FRAME_MS = 64, 140, 2500
 WIDTH, TALLEST, TITLE, LEGEND = 640, 460, 30, 30  # pixels

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict
 from upwind.config import Config
 from upwind.controller.loop import Timing
 from upwind.controller.samples import Estimate, Status, WayHome
-from upwind.hardware.geodesy import EQUATORIAL_RADIUS, east_north
-from upwind.result import Position
+from upwind.hardware.pose.geodesy import EQUATORIAL_RADIUS, east_north
+from upwind.missions.result import Position
 
 SMELT = "gas smelt but not located"
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from upwind.controller.kernels import Matrix, Vector
-from upwind.controller.perception import MAX_POSE_GAP_S
+from upwind.controller.perception.pipeline import MAX_POSE_GAP_S
 from upwind.reporting.kernel_dmv import kernel_dmv
 from upwind.reporting.plot import shaded
 from upwind.reporting.site_map import SiteMap

@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from upwind import __version__
+from upwind.missions.shading import BELIEF
 from upwind.plain_text import plain
 from upwind.reporting import words
 from upwind.reporting.charts import charts, time_axis, time_unit
@@ -19,7 +20,6 @@ from upwind.reporting.gas_maps import gas_maps
 from upwind.reporting.plot import Axis, Plot, veil
 from upwind.reporting.site_map import SiteMap
 from upwind.reporting.story import Account, Moment, Story
-from upwind.shading import BELIEF
 
 FOLDER = Path(__file__).parent
 STRENGTHS = (3.0, 30.0)  # between faint, clear and strong detections

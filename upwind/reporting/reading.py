@@ -15,14 +15,14 @@ from upwind.api import Controller
 from upwind.config import Config, resolve_config
 from upwind.controller.errors import InputError
 from upwind.controller.loop import Tick
-from upwind.logs.outside import container_of
+from upwind.files.yaml_file import Document
+from upwind.logs.outside.opening import container_of
 from upwind.logs.reader import MissionLog
-from upwind.mission import Watcher
-from upwind.replaying import controller_for, replay
+from upwind.missions.mission import Watcher
+from upwind.missions.replaying import controller_for, replay
 from upwind.reporting import words
 from upwind.reporting.finding import Finding
 from upwind.reporting.story import Account, Story
-from upwind.yaml_file import Document
 
 
 def read_account(

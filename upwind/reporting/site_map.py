@@ -9,9 +9,9 @@ from scipy.ndimage import gaussian_filter
 from scipy.spatial import cKDTree
 
 from upwind.controller.kernels import Matrix, Vector
+from upwind.missions.shading import belief_shade
 from upwind.reporting.plot import Axis, Plot, extremes
 from upwind.reporting.story import Account
-from upwind.shading import belief_shade
 
 MAX_PATH_POINTS, MAX_DETECTIONS = 20_000, 4000
 SIMPLIFIED_TOGETHER = 500  # points; on a whole path that loops, simplifying takes quadratic time

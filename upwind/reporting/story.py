@@ -13,13 +13,13 @@ import numpy as np
 
 from upwind.api import Controller
 from upwind.controller.core import LARGEST_READING
-from upwind.controller.health import MAX_DELAY_S
 from upwind.controller.kernels import Matrix, Vector
-from upwind.controller.perception import Observation
+from upwind.controller.perception.pipeline import Observation
+from upwind.controller.safety.health import MAX_DELAY_S
 from upwind.controller.samples import Command, Estimate, Event, Gas, Pose, Sample, Wind
-from upwind.controller.source_task import SourceTask
+from upwind.controller.searching.task import SourceTask
+from upwind.missions.surveying import SurveyController
 from upwind.reporting.finding import SMELT, Finding
-from upwind.surveying import SurveyController
 
 MAX_MOMENTS, MAX_BELIEFS = 2000, 200
 SIMULATED = ("sim", "hil")

@@ -8,8 +8,8 @@ from typing import Any
 from upwind.config import Config
 from upwind.controller.errors import InputError
 from upwind.controller.samples import Estimate, Status
-from upwind.logs.files import new_file
-from upwind.mission import Watcher
+from upwind.files.output import new_file
+from upwind.missions.mission import Watcher
 from upwind.reporting import words
 from upwind.reporting.finding import latitude_longitude, origin_of
 from upwind.reporting.page import render_page

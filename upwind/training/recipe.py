@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 from upwind.controller.errors import InputError
 from upwind.controller.neural.weights import Design
 from upwind.controller.schema import NonNegative, Number, Positive, Settings
-from upwind.named_files import SHIPPED, find_file, folder_of
+from upwind.files.named import SHIPPED, find_file, folder_of
+from upwind.files.yaml_file import read_yaml
 from upwind.sim.settings import Range, Share
 from upwind.sim.tasks.weather import CONDITIONS, Condition
-from upwind.yaml_file import read_yaml
 
 MAX_ROLLOUT = 20_000_000  # steps times units, which is about 2 GB for a GRU
 

@@ -8,12 +8,12 @@ import numpy as np
 from upwind.config import load_config
 from upwind.controller.neural import senses
 from upwind.controller.neural.weights import Limits, Weights
-from upwind.controller.search import default_precision
+from upwind.controller.searching.search import default_precision
 from upwind.controller.settings import ControllerSettings
+from upwind.missions.simulation import site_for_seed
 from upwind.sim.settings import WorldSettings
 from upwind.sim.tasks import rover
 from upwind.sim.tasks.base import ARRIVED, Task
-from upwind.simulation import site_for_seed
 from upwind.training.course import Course, play_out
 from upwind.training.recipe import Recipe
 

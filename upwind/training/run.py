@@ -14,7 +14,7 @@ from upwind import __version__
 from upwind.batch import run_all
 from upwind.controller.errors import InputError
 from upwind.controller.neural.weights import parse_weights
-from upwind.logs.files import new_file
+from upwind.files.output import new_file
 from upwind.training.course import TESTING, course_for
 from upwind.training.recipe import Recipe, load_recipe
 

@@ -13,8 +13,8 @@ from upwind import InputError, load_config, replay, simulate
 from upwind.controller.neural.inference import Network
 from upwind.controller.neural.senses import INPUTS
 from upwind.controller.neural.weights import parse_weights
+from upwind.files.named import read_weights
 from upwind.logs.reader import MissionLog
-from upwind.named_files import read_weights
 from upwind.training.course import course_for
 from upwind.training.recipe import load_recipe
 

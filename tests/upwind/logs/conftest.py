@@ -4,11 +4,11 @@ import pytest
 import yaml
 
 from upwind import Config, load_config, simulate
-from upwind.logs.outside import open_logs
-from upwind.logs.recording import Recording
-from upwind.logs.records import Intake
-from upwind.logs.store import Span, Store
-from upwind.yaml_file import Document
+from upwind.files.yaml_file import Document
+from upwind.logs.outside.opening import open_logs
+from upwind.logs.outside.records import Intake
+from upwind.logs.outside.store import Span, Store
+from upwind.logs.outside.ticks import Recording
 
 
 @pytest.fixture(scope="session")

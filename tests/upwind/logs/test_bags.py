@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.replay_forms import AS_BAG, EPOCH, Messages, samples_of, write_bag
 from upwind import Gas, InputError, Pose, load_config, replay
-from upwind.logs.starter import starter
+from upwind.logs.outside.starter import starter
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from upwind import InputError
-from upwind.controller.frames import true_wind
+from upwind.controller.perception.frames import true_wind
 
 GAS = "time: t, gas: {nose: gas}"
 POSED = GAS + ", pose: {x: x, y: y}"

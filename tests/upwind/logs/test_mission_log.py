@@ -13,13 +13,13 @@ from pydantic_core import from_json, to_json
 
 from upwind import Event, Gas, InputError, Pose, Wind, load_config, replay, simulate
 from upwind.controller.settings import OccupancyMap
+from upwind.files.output import new_file
 from upwind.logs import recorder
-from upwind.logs.files import new_file
 from upwind.logs.format import decode_sample, encode_sample
 from upwind.logs.playback import Playback
 from upwind.logs.reader import MissionLog
+from upwind.missions.simulation import build_world
 from upwind.sim.sensors import simulate_sensors
-from upwind.simulation import build_world
 
 
 @pytest.fixture(scope="module")

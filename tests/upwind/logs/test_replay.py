@@ -13,11 +13,11 @@ import pytest
 
 from benchmarks.replay_forms import AS_TABLES, samples_of, write_bag, write_tables
 from upwind import InputError, load_config, replay, simulate
-from upwind.logs.outside import open_logs
+from upwind.logs.outside.opening import open_logs
+from upwind.logs.outside.records import Intake
+from upwind.logs.outside.store import Span, Store
+from upwind.logs.outside.ticks import Recording
 from upwind.logs.reader import MissionLog
-from upwind.logs.recording import Recording
-from upwind.logs.records import Intake
-from upwind.logs.store import Span, Store
 
 
 def test_a_mission_as_three_tables_at_different_rates_gives_its_estimate(finished, tmp_path):

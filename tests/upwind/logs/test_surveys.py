@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from upwind import Config, InputError, replay
-from upwind.controller.survey import _correlations, _plumes
+from upwind.controller.estimation.survey import _correlations, _plumes
 from upwind.reporting.reading import read_account
 
 SOURCE, TOWARD_DEG = 2.3 + 1.6j, 30

@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from upwind import Config, InputError, replay
-from upwind.logs.columns import TimeColumn
-from upwind.logs.table import read_table
+from upwind.logs.outside.columns import TimeColumn
+from upwind.logs.outside.table import read_table
 
 CLEAN = "Time,X,Gas\n0,0.5,100\n100,0.75,101.5\n200,1.25,99\n"
 

@@ -6,8 +6,8 @@ import pytest
 
 from upwind import Controller, load_config, report, simulate
 from upwind.logs.playback import Playback
-from upwind.mission import Mission
-from upwind.result import Result
+from upwind.missions.mission import Mission
+from upwind.missions.result import Result
 
 
 @pytest.fixture(scope="session")

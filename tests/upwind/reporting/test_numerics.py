@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
 from upwind import Gas, Pose
-from upwind.hardware.geodesy import east_north
+from upwind.hardware.pose.geodesy import east_north
 from upwind.reporting import kernel_dmv as dmv
 from upwind.reporting import site_map
 from upwind.reporting.finding import latitude_longitude

@@ -11,7 +11,7 @@ from PIL import Image
 from upwind import Estimate, Event, Gas, InputError, Pose, Wind, load_config, replay, report, simulate
 from upwind.controller.loop import Timing
 from upwind.controller.settings import OccupancyMap
-from upwind.hardware.geodesy import east_north
+from upwind.hardware.pose.geodesy import east_north
 from upwind.logs.reader import MissionLog
 from upwind.reporting import animation
 from upwind.reporting.reading import read_account

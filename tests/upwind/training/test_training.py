@@ -10,7 +10,7 @@ import pytest
 from upwind import InputError
 from upwind.controller.neural.inference import Network
 from upwind.controller.neural.weights import parse_weights
-from upwind.named_files import SHIPPED, read_weights
+from upwind.files.named import SHIPPED, read_weights
 from upwind.sim.tasks.base import CUT_SHORT, STRAYED
 from upwind.training.course import course_for
 from upwind.training.recipe import Recipe, load_recipe

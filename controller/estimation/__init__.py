@@ -1,0 +1,1 @@
+"""Where the source is, given what has been smelt."""

@@ -1,0 +1,1 @@
+"""From raw samples to a track, the true wind, and detections placed in the world."""

@@ -1,0 +1,1 @@
+"""The search for a source: running a policy, confirming and declaring."""

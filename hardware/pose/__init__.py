@@ -1,0 +1,1 @@
+"""One pose from wheel counts, fixes and satellites."""

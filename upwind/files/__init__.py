@@ -1,0 +1,1 @@
+"""Opening the files that users name, and making new ones."""

@@ -1,0 +1,1 @@
+"""Logs from elsewhere (tables, ROS bags and serial captures) as the controller's samples."""

@@ -1,0 +1,1 @@
+"""Simulated and replayed missions, and the result and picture that every mission has."""
