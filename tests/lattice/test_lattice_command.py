@@ -67,7 +67,7 @@ def test_a_mask_may_be_a_picture_beside_the_case(tmp_path):
         (f"{MODEL}size: [9, 9]", ["--policy", "infotaxi"], "did you mean 'infotaxis'?"),
         (f"{MODEL}size: [9, 9]", ["--policy", "infotaxis:steps=9"], "from 1 to 6"),
         (f"{MODEL}size: [9, 9]", ["--policy", "greedy:steps=2"], "the only settings"),
-        (f"{MODEL}size: [9, 9]", ["--policy", "lookahead:weights=case.yaml"], "not a file of weights"),
+        (f"{MODEL}size: [9, 9]", ["--policy", "lookahead:weights="], "the only settings"),
         (f"{MODEL}size: [9, 9]", ["--policy", "greedy", "--learn"], "leave out --policy"),
         (f"{MODEL}size: [9]", ["--learn"], "two dimensions"),
     ],

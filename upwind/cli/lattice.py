@@ -38,6 +38,7 @@ def lattice(
     from upwind import lattice as api
     from upwind.cli.progress import announce_compiling, counted
     from upwind.controller.errors import InputError
+    from upwind.lattice.policy import shipped_network
     from upwind.lattice.running import silently
 
     def shown(description: str) -> Any:
@@ -52,6 +53,11 @@ def lattice(
         files["weights"] = api.learn(case, out, seed=seed, progress=shown("Learning"))
         policy = f"lookahead:weights={files['weights']}"
     policy = policy or "infotaxis"
+    if policy == "lookahead" and shipped_network(case) is None:
+        print(
+            "No weights are shipped for this case, so lookahead is a fixed blend; see --learn.",
+            file=sys.stderr,
+        )
     statistics = api.evaluate(
         case, policy, episodes, seed, workers=workers, scheduler=scheduler, progress=shown("Batches")
     )

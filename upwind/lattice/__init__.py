@@ -31,11 +31,11 @@ def learn(
     """Fit `lookahead` to a case, and write its weights to a new file in the folder `out`."""
     from upwind.files.output import new_file
     from upwind.lattice.learning import fit  # here, so that only its users compile it
-    from upwind.lattice.policy import write_weights
+    from upwind.lattice.weights import write_weights
 
-    path = new_file(Path(out), "lookahead", ".npz")  # first, so that a bad folder wastes no learning
+    path = new_file(Path(out), "lookahead", ".safetensors")  # first, so a bad folder wastes no learning
     try:
-        write_weights(path, fit(case, rounds, seed, progress), case)
+        write_weights(path, fit(case, rounds, seed, progress))
     except BaseException:
         path.unlink()
         raise
