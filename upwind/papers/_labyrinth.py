@@ -44,7 +44,8 @@ def read_walk(path: Path) -> Indices:
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: it is larger than {MAX_BYTES / 1e6:g} MB, the limit for node sequences")
     table = read_table(path, TimeColumn(column="bout"), ["node"])
-    if table.skipped:
+    # With no final newline, a short last node looks cut off. A walk can spare it.
+    if table.skipped and not table.examples[0].endswith("cut off"):
         raise InputError(f"{path}, {table.examples[0].replace('no time', 'no bout')}")
     starts = np.flatnonzero(np.diff(table.seconds, prepend=-np.inf))
     walk = [EXIT]
