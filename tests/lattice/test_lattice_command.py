@@ -129,3 +129,19 @@ def test_the_papers_run_on_a_small_scale(monkeypatch):
     found = {finding.quantity: finding.ours for finding in vergassola.run(True, 0).findings}
     assert found["Failed searches"] == 0
     assert found["With no more hits: least time / e^(S-1)"] >= 1
+    assert found["Movie: not run, as no --data was given"] is None
+
+
+@pytest.mark.parametrize("given", ["data/smoke-movie", f"data/smoke-movie/{vergassola.SMOKE}"])
+def test_the_smoke_movie_needs_no_case_file(shared, given):
+    case = vergassola._movie_case(shared(given))
+    assert (case.extent, case.source) == ((88, 51), (7, 25))
+
+
+@pytest.mark.parametrize(
+    ("given", "said"), [("other.gif", "a YAML case"), ("case.yaml", "a YAML case"), (".", "No such file")]
+)
+def test_data_that_is_no_movie_is_refused(run_cli, given, said):
+    Path("case.yaml").write_text(f"size: [3, 3]\n{MODEL}")
+    status, _, errors = run_cli("paper", "vergassola", "--data", given)
+    assert (status, said in errors) == (2, True)

@@ -11,6 +11,8 @@ from upwind.lattice.running import Search
 from upwind.sim.lattice.case import Case
 from upwind.sim.lattice.world import world_of
 
+KEY = "A path runs from blue to red, and grey is the rate of hits that the searcher expects"
+
 
 def draw_search(axes: Any, case: Case, search: Search, with_source: bool = True) -> None:
     """The path, coloured by time, over the model's rate of hits. A line is drawn against time."""
@@ -51,5 +53,5 @@ def search_figure(case: Case, search: Search, title: str) -> Figure:
     draw_search(axes, case, search)
     ending = "found" if search.found else "not found"
     axes.set_title(f"{title}: {ending} in {search.steps} steps", parse_math=False)
-    figure.legend(loc="outside lower center", ncols=3)
+    figure.legend(loc="outside lower center", ncols=3, title=KEY)
     return figure

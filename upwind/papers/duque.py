@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib.colors import hsv_to_rgb
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 from scipy.ndimage import gaussian_filter1d
+from scipy.spatial import KDTree
 
 from upwind.batch import run_all
 from upwind.lattice import Case, FirstSteps, Model, Statistics, evaluate, first_steps, search
@@ -182,19 +182,15 @@ def _draw_first_steps(plain: FirstSteps) -> Figure:
     gain.scatter(*plain.sites.T, c=plain.gain, **dots)
     gain.set_title(f"Fig. 2: gain, up to {plain.gain.max():.2f} bits")
     for axes, (title, steps) in zip(panels, maps.items(), strict=True):
-        x, y = steps.moves[steps.chosen].T
-        colours = colormaps["hsv"](np.arctan2(y, x) / math.tau % 1)
-        colours[(x == 0) & (y == 0)] = (0, 0, 0, 1)
+        ways = steps.moves[steps.chosen]
+        hues = np.arctan2(ways[:, 1], ways[:, 0]) / math.tau % 1
+        colours = hsv_to_rgb(np.column_stack([hues, np.full_like(hues, 0.45), 0.95 * ways.any(axis=1)]))
         axes.scatter(*steps.sites.T, c=colours, **dots)
+        gaps, shown = KDTree(steps.sites).query(np.mgrid[2 : 2 * HALF : 8, 2 : 2 * HALF : 8].reshape(2, -1).T)
+        shown = shown[gaps <= 1]
+        axes.quiver(*steps.sites[shown].T, *ways[shown].T, pivot="middle", scale=19, width=0.006)
         axes.set_title(title)
-    key = [
-        Patch(color=colormaps["hsv"](way / 360), label=f"{way}°")
-        for way in (0, 60, 90, 120, 180, 240, 270, 300)
-    ]
-    key.append(Patch(color="black", label="stay"))
-    figure.legend(
-        handles=key, loc="outside lower center", ncols=9, title="First step, anticlockwise from the right"
-    )
+    figure.supxlabel("Arrows and colours both show the way of the first step")
     return figure
 
 

@@ -20,7 +20,7 @@ STEM_FORWARD, STEM_ALTERNATE, BRANCH_FORWARD, BRANCH_TO_STEM = 0.79, 0.71, 0.82,
 BIASES = (0.8, 0.8, 0.8, 0.65)  # as the thesis quotes them
 MEASURES = ("efficiency", "outer over inner", "P_SF", "P_SA", "P_BF", "P_BS", "cross-entropy, bits")
 PUBLISHED: dict[str, tuple[float | str, ...]] = {
-    "Random": (0.23, 1, 0.667, 0.5, 0.667, 0.5, 1.59),
+    "Random": ("0.23, from a failed fit", 1, 0.667, 0.5, 0.667, 0.5, 1.59),
     "Biased": ("near 0.39", 2.25, *BIASES, "not given"),
     "Lévy": ("near 0.39", 2.28, *(f"near {bias}" for bias in BIASES), 1.35),
     "Yours": (*(f"mice {value}" for value in (0.39, 2.2, *BIASES)), "not given"),

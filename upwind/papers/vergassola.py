@@ -12,7 +12,7 @@ from upwind.batch import run_all
 from upwind.controller.errors import InputError
 from upwind.lattice import Case, Model, Movie, ReferenceSearcher, Search, evaluate, load_case, search
 from upwind.lattice.cases import read_movie
-from upwind.lattice.picture import draw_search
+from upwind.lattice.picture import KEY, draw_search
 from upwind.papers import Finding, Study
 
 SIDE, MIDDLE = 512, 256
@@ -21,8 +21,7 @@ WINDY = Model(emission=0.5, lifetime=150, radius=1, wind=(0, -1))
 DISTANCES = (25, 50, 75, 100, 125, 150, 175, 200)
 FAR = 75  # from where the time is fitted by a line
 WITHOUT_HITS_STEPS = 2000
-# N. Kadakia's movie of a smoke plume, where the tests too look for it.
-SMOKE = Path(__file__).resolve().parents[3] / "shared/data/smoke-movie/intermittent_smoke_med.gif"
+SMOKE = "intermittent_smoke_med.gif"  # N. Kadakia's movie, which needs no case file
 SMOKE_READING = (29, 103), 30, 4  # the source's pixel, the threshold, and pixels to a step
 
 
@@ -114,7 +113,7 @@ def _paths(count: int, seed: int) -> tuple[list[Finding], Figure]:
         low, high = one.path.min(axis=0), one.path.max(axis=0)
         x, y = np.add.outer((low + high) / 2, np.array([-0.55, 0.55]) * (high - low).max())
         axes.set(title=f"{title}: {one.steps} steps", xlim=tuple(x), ylim=tuple(y))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, title=KEY)
 
     findings = []
     for title, path in zip(quiet, spirals, strict=False):
@@ -208,7 +207,7 @@ def _measured(case: Case, count: int, seed: int) -> tuple[list[Finding], Figure]
         label="smoke in one frame",
     )
     axes.set_title(f"Fig. 3: a search in a movie, over its measured rate, {shown.steps} steps")
-    figure.legend(loc="outside lower center", ncols=4)
+    figure.legend(loc="outside lower center", ncols=4, title=KEY)
     ratio = real.mean_steps / independent.mean_steps if real.mean_steps and independent.mean_steps else None
     findings = [
         Finding("Movie: searches", count, "one shown"),
@@ -219,21 +218,19 @@ def _measured(case: Case, count: int, seed: int) -> tuple[list[Finding], Figure]
     return findings, figure
 
 
-def _movie_case(data: Path | None) -> Case | None:
-    if data:
-        case = load_case(data)
-        if not case.movie:
-            raise InputError(f"{data}: this case has no movie")
+def _movie_case(data: Path) -> Case:
+    path = data / SMOKE if data.is_dir() else data
+    if path.name == SMOKE:
+        frames, source = read_movie(path, *SMOKE_READING)
+        return Case(movie=Movie(frames=frames), source=source, random_start=True, max_steps=3000)
+    if path.suffix in (".yaml", ".yml") and (case := load_case(path)).movie:
         return case
-    if not SMOKE.exists():
-        return None
-    frames, source = read_movie(SMOKE, *SMOKE_READING)
-    return Case(movie=Movie(frames=frames), source=source, random_start=True, max_steps=3000)
+    raise InputError(f"--data {data}: give {SMOKE}, or a YAML case with another movie (see docs/lattice.md)")
 
 
 def run(quick: bool, seed: int, data: Path | None = None) -> Study:
-    """`data` is a case with a movie."""
-    movie, samples = _movie_case(data), QUICK if quick else FULL
+    """`data` is Kadakia's movie, its folder, or a case with any movie."""
+    movie, samples = _movie_case(data) if data else None, QUICK if quick else FULL
     parts = {
         "paths": _paths(samples.paths, seed),
         "times": _times(samples.each, samples.drawn, seed),
@@ -242,6 +239,6 @@ def run(quick: bool, seed: int, data: Path | None = None) -> Study:
         parts["movie"] = _measured(movie, samples.movie, seed)
     findings = [finding for found, _ in parts.values() for finding in found]
     if not movie:
-        findings.append(Finding("Movie: none here; give one with --data", None, "found"))
+        findings.append(Finding("Movie: not run, as no --data was given", None, "found"))
     figures = {label: figure for label, (_, figure) in parts.items()}
     return Study("Vergassola, Villermaux and Shraiman (2007), Nature 445, 406", findings, figures)
