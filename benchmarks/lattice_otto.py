@@ -4,8 +4,9 @@ git clone https://github.com/auroreloisy/otto-benchmark
 python benchmarks/lattice_otto.py otto-benchmark
 
 OTTO replays our moves and hits, and only its choice and its update are timed, without its drawing of hits.
-Ours is the whole of `evaluate` over its moves: once by OTTO's protocol, where blocks that hold no mass are
-dropped, and once with every block kept.
+Ours is the whole of `evaluate` over its moves, three times: by OTTO's protocol, where blocks that hold no
+mass are dropped; with a `truth`, where they are kept up to date, but `space-aware` does not score them; and
+over the first ten steps from a uniform belief, where hardly any can be left out.
 """
 
 import sys
@@ -62,14 +63,17 @@ def main() -> None:
     small = "isotropic", {"Ndim": 2, "lambda_over_dx": 1, "R_dt": 1}, load_case("isotropic-19")
     windy = "windy", {"R_bar": 2.5}, load_case("windy-medium")
     rows = [(small, 4000), (isotropic(53), 1000), (windy, 1000), (isotropic(101), 200), (isotropic(513), 4)]
-    print(f"{'':22}{'OTTO, us':>10}{'ours':>10}{'times':>7}{'all kept':>10}{'times':>7}")
+    headings = "".join(f"{way:>12}{'times':>7}" for way in ("ours", "with truth", "uniform"))
+    print(f"{'':22}{'OTTO, us':>10}{headings}")
     for (variant, arguments, case), episodes in rows:
-        every_block = case.model_copy(update={"truth": case.model})
+        with_truth = case.model_copy(update={"truth": case.model})
+        uniform = with_truth.model_copy(update={"first_hit": False, "max_steps": 10})
+        ways = (case, episodes), (with_truth, episodes // 2), (uniform, 8 * episodes)
         for policy in POLICIES:
             theirs = otto_us(variant, arguments, case, policy, 30 if episodes < 10 else 300)
-            ours, kept = our_us(case, policy, episodes), our_us(every_block, policy, episodes // 2)
+            ours = [our_us(way, policy, count) for way, count in ways]
             size = " x ".join(map(str, case.extent))
-            beside = "".join(f"{us:10.2f}{theirs / us:7.0f}" for us in (ours, kept))
+            beside = "".join(f"{us:12.2f}{theirs / us:7.0f}" for us in ours)
             print(f"{size:10}{policy:12}{theirs:10.0f}{beside}", flush=True)
 
 

@@ -37,6 +37,16 @@ def four_dots(belief: Vector32, blocks: Indices, table: Vector32, shifts: Any) -
 
 
 @inlined
+def heavier_than(belief: Vector32, blocks: Indices, light: float, chosen: Indices) -> int:
+    """Begin `chosen` with the blocks that have a site above `light`, and count them."""
+    count = 0
+    for block in blocks:
+        chosen[count] = block
+        count += any_above(load(belief, block), splat(light))
+    return count
+
+
+@inlined
 def take_logs(belief: Vector32, blocks: Indices, logs: Vector32) -> Any:
     """Fill `logs` with each block's p, magnified, and then its ln p. Returns the sum of p ln p."""
     summed = splat(0.0)

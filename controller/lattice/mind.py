@@ -57,6 +57,7 @@ class Mind(NamedTuple):
     costs: NDArray[np.float64] = np.zeros((0, 0))  # by level and move; infinite where there is no site
     chances: Cube = np.zeros((0, 0, 0))  # by level, move and class of hit; last comes finding the source
     sums: Cube = np.zeros((0, 0, 0))  # by move and class of hit: see belief.four_moments
+    heavy: Indices = _INDICES  # room for one run of blocks, here and in the next
     logs: Vector32 = _VECTOR32
     terms: NDArray[np.float64] = np.zeros((0, 0))  # see lookahead.py, for this and the next two
     pooled: Vector32 = _VECTOR32

@@ -42,6 +42,7 @@ def new_mind(knows: Knowledge, levels: int) -> Mind:
         costs=np.zeros((levels, moves)),
         chances=np.zeros((levels, moves, classes + 1)),
         sums=np.zeros((moves, classes, 3)),
+        heavy=np.zeros(RUN, np.int64),
         logs=aligned_zeros(2 * RUN * WIDTH),
         terms=np.zeros((moves, lookahead.TERMS)),
         pooled=aligned_zeros(lookahead.KNOTS * (knows.stride + WIDTH)),

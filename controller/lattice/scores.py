@@ -11,6 +11,7 @@ from upwind.controller.lattice.belief import (
     dot,
     four_dots,
     four_moments,
+    heavier_than,
     is_open,
     take_logs,
 )
@@ -19,6 +20,7 @@ from upwind.controller.vergassola import information_gain
 
 DISCOUNT = 0.999  # OTTO's, in n-step infotaxis
 UNLIKELY = 1e-10  # a branch of the tree that is not followed
+UNFELT = 1e-8  # of the belief: too little to change a score in single precision
 
 
 @inlined
@@ -108,7 +110,9 @@ def weigh_space(knows: Knowledge, mind: Mind) -> None:
         for hit in range(classes):
             sums[move, hit, 0] = sums[move, hit, 1] = sums[move, hit, 2] = 0
     for first in range(0, len(live), RUN):
-        blocks = live[first : first + RUN]
+        # A wrong model keeps every block, and reading all the tables for each would cost most of a step.
+        count = heavier_than(belief, live[first : first + RUN], UNFELT * knows.uniform[here], mind.heavy)
+        blocks = mind.heavy[:count]
         take_logs(belief, blocks, mind.logs)
         for move in range(0, len(knows.moves), 4):
             shifts = _four_shifts(knows, here, move)
