@@ -41,7 +41,7 @@ class Bits(NamedTuple):
 def _mask(given: Any) -> Bits:
     if isinstance(given, Bits):
         return given
-    if isinstance(given, np.ndarray) and 1 <= given.ndim <= 3 and given.dtype.kind in "biuf":
+    if isinstance(given, np.ndarray) and 1 <= given.ndim <= 3 and given.size and given.dtype.kind in "biuf":
         return Bits.of(given)
     rows = given.split() if isinstance(given, str) else []
     if not rows or set("".join(rows)) - set(".#") or len(set(map(len, rows))) > 1:

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from upwind.lattice import Searcher, first_steps, load_case, search
+from upwind.controller.errors import InputError
+from upwind.lattice import Searcher, first_steps, learn, load_case, search
 from upwind.papers import duque, vergassola
 
 MODEL = "model: {emission: 1, lifetime: 4}\n"
@@ -81,6 +82,21 @@ def test_a_mistake_is_named(run_cli, text, options, said):
 
 
 @pytest.mark.parametrize(
+    ("mistake", "said"),
+    [
+        (lambda case: Searcher(case).step(1.0, 0), "move 1.0"),
+        (lambda case: Searcher(case).step(1, float("nan")), "should be a count"),
+        (lambda case: search(case, episode=-1), "episode should be"),
+        (lambda case: learn(case, "runs", rounds=0), "at least 1"),
+    ],
+)
+def test_a_mistake_in_python_is_named(tmp_path, monkeypatch, mistake, said):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=said):
+        mistake(load_case("isotropic-19"))
+
+
+@pytest.mark.parametrize(
     ("imported", "spared"),
     [
         ("upwind.lattice, upwind.cli.progress", "upwind.controller.estimation.foresight"),
@@ -136,6 +152,8 @@ def test_the_papers_run_on_a_small_scale(monkeypatch):
 def test_the_smoke_movie_needs_no_case_file(shared, given):
     case = vergassola._movie_case(shared(given))
     assert (case.extent, case.source) == ((88, 51), (7, 25))
+    found = {finding.quantity.strip(): finding.ours for finding in vergassola._measured(case, 20, 0)[0]}
+    assert found["found, %"] >= 80
 
 
 @pytest.mark.parametrize(

@@ -114,6 +114,8 @@ def fit(case: Case, rounds: int, seed: int, progress: Progress) -> Any:
     """The network's weights, learned on the searcher's own model with the source unknown."""
     if len(case.extent) != 2:
         raise InputError("learning needs a lattice in two dimensions")
+    if rounds < 1:
+        raise InputError(f"rounds should be at least 1, not {rounds}")
     compile_kernels()
     world, rng = world_of(case), np.random.default_rng(seed)
     actor, critic = _Network(rng), _Network(rng)

@@ -85,6 +85,8 @@ def _run_briefly(job: _Job) -> tuple[Any, ...]:
 
 def search(case: Case, policy: str = "infotaxis", seed: int = 0, episode: int = 0) -> Search:
     """One search for the case's source, or else for one drawn from the first belief."""
+    if not 0 <= episode < MAX_EPISODES:
+        raise InputError(f"episode should be from 0 to {MAX_EPISODES - 1:,}, not {episode}")
     trace = np.zeros((case.max_steps + 1, 3))
     (outcome,), _ = _run(_Job(case, policy_named(policy, case), seed, range(episode, episode + 1)), trace)
     sites, hits, entropy = trace[: outcome["steps"] + 1].T

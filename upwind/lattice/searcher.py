@@ -1,6 +1,7 @@
 """A searcher that the caller steps, with hits from anywhere."""
 
 import math
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ class _Walker:
         return self._grid.positions(self._site)
 
     def _checked(self, hits: int) -> int:
-        if hits < 0 or hits != int(hits):
+        if not (hits >= 0 and float(hits).is_integer()):
             raise InputError(f"hits should be a count, not {hits}")
         return min(int(hits), self._world.classes - 1)
 
@@ -41,7 +42,7 @@ class _Walker:
         return there if self._grid.sites[index] == there else None
 
     def _walk(self, move: int) -> None:
-        there = self._leads_to(move) if move in range(len(self.moves)) else None
+        there = self._leads_to(move) if isinstance(move, Integral) and 0 <= move < len(self.moves) else None
         if there is None:
             raise InputError(f"move {move} leads to no open site from {self.position.tolist()}")
         self._site = there

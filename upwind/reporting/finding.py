@@ -4,7 +4,6 @@ import math
 
 from pydantic import BaseModel, ConfigDict
 
-from upwind.config import Config
 from upwind.controller.loop import Timing
 from upwind.controller.samples import Estimate, Status, WayHome
 from upwind.hardware.pose.geodesy import EQUATORIAL_RADIUS, east_north
@@ -30,11 +29,6 @@ class Finding(BaseModel):
     error_m: float | None = None
     rows_skipped: int = 0
     notes: tuple[str, ...] = ()
-
-
-def origin_of(config: Config) -> tuple[float, float] | None:
-    """The latitude and longitude of the point (0, 0), if they are known."""
-    return config.arena.origin
 
 
 def latitude_longitude(x: float, y: float, origin: tuple[float, float]) -> tuple[float, float]:

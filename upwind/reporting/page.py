@@ -15,7 +15,6 @@ from upwind.missions.shading import BELIEF
 from upwind.plain_text import plain
 from upwind.reporting import words
 from upwind.reporting.charts import charts, time_axis, time_unit
-from upwind.reporting.finding import origin_of
 from upwind.reporting.gas_maps import gas_maps
 from upwind.reporting.plot import Axis, Plot, veil
 from upwind.reporting.site_map import SiteMap
@@ -53,7 +52,7 @@ def render_page(account: Account, site: SiteMap) -> str:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         site=site,
         plot=plot,
-        origin=origin_of(story.config),
+        origin=story.config.arena.origin,
         bounds={"x": left, "y": top, "width": round(right - left, 2), "height": round(bottom - top, 2)},
         path_opacity=round(min(max(FAINT_PATH_DIAGONALS * site.diagonal / (driven_m or 1), 0.28), 0.8), 2),
         arrows=[

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from upwind.reporting.finding import SMELT, latitude_longitude, origin_of
+from upwind.reporting.finding import SMELT, latitude_longitude
 from upwind.reporting.story import Account, Moment, Story
 
 MAX_INCIDENTS, MAX_NOTES, MAX_CHARACTERS = 200, 20, 300
@@ -117,7 +117,7 @@ def place_name(account: Account) -> str:
 def facts(account: Account) -> Iterator[tuple[str, str]]:
     story, finding = account.story, account.finding
     if place := account.place:
-        if origin := origin_of(story.config):
+        if origin := story.config.arena.origin:
             yield (
                 "Latitude, longitude",
                 "{:.6f}, {:.6f}".format(*latitude_longitude(place.x, place.y, origin)),
@@ -156,7 +156,7 @@ def caveats(account: Account) -> Iterator[str]:
         yield "The 95 % is the software's own estimate, tested mostly in simulation." + advice * bool(
             story.search
         )
-    if origin_of(config) and account.place:
+    if config.arena.origin and account.place:
         yield "The latitude and longitude are no better than the position fix that the survey used."
     if not story.search:
         if account.finding and account.finding.way_home and not account.finding.way_home.drift95:

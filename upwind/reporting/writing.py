@@ -11,7 +11,7 @@ from upwind.controller.samples import Estimate, Status
 from upwind.files.output import new_file
 from upwind.missions.mission import Watcher
 from upwind.reporting import words
-from upwind.reporting.finding import latitude_longitude, origin_of
+from upwind.reporting.finding import latitude_longitude
 from upwind.reporting.page import render_page
 from upwind.reporting.reading import read_account
 from upwind.reporting.site_map import SiteMap
@@ -51,7 +51,7 @@ def report(
     account = read_account(paths, config, watch)
     if animation and account.story.survey:
         raise InputError(f"{paths[0]}: a survey has no time to animate; leave out --animation")
-    site, place, origin = SiteMap(account), account.place, origin_of(account.story.config)
+    site, place, origin = SiteMap(account), account.place, account.story.config.arena.origin
     html, page, gif = render_page(account, site), new_file(Path(out), "report", ".html"), None
     try:
         page.write_text(html, "utf-8", newline="\n")  # the script must match its hash
