@@ -64,7 +64,7 @@ class EstimateLines:
         self._due = 0.0
         self._detections = 0
 
-    def __call__(self, controller: Controller, tick: Tick) -> None:
+    def __call__(self, controller: "Controller", tick: "Tick") -> None:
         self._detections += sum(seen.strength > 0 for seen in controller.observations)
         if time.monotonic() >= self._due:
             self._due = time.monotonic() + 1.0

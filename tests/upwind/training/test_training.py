@@ -42,7 +42,7 @@ def test_numba_matches_torch_over_whole_episodes(name):
 
     model = ActorCritic(weights.about.network, len(course.inputs), 0, weights.tensors).double()
     sequence = torch.tensor(np.array(inputs)).double()
-    states = model.remember(sequence, torch.zeros(8, model.state_size), torch.ones(len(inputs), 8))
+    states = model.remember(sequence, torch.zeros(8, model.state_size).double(), torch.ones(len(inputs), 8))
     assert abs(model.means(states).tanh().numpy(force=True) - actions).max() < 1e-6
 
 
