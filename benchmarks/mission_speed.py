@@ -1,15 +1,12 @@
-"""How fast missions, replay and the command line are, on one core.
+"""How fast missions and replay are, on one core.
 
 python benchmarks/mission_speed.py
 """
 
 import os
 import resource
-import subprocess
-import sys
 import tempfile
 import time
-from statistics import median
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -24,16 +21,6 @@ def times_real_time(label, run, items) -> list:
     speed = sum(result.time_s for result in results) / (time.perf_counter() - began)
     print(f"{label:34}{speed:.0f} x real time")
     return results
-
-
-def command_s(*arguments, runs=5, **environment) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        command = [sys.executable, "-m", "upwind", *arguments]
-        subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
-        return time.perf_counter() - began
-
-    return median(once() for _ in range(runs))
 
 
 def worst_step_ms(config) -> float:
@@ -66,9 +53,6 @@ def main(out: str) -> None:
     large = upwind.load_config("default", ["arena.bounds=[0, 0, 200, 200]", "time_limit_s=3000"])
     print(f"{'200 x 200 m: worst step':34}{worst_step_ms(large):.1f} ms")
     print(f"{'peak memory':34}{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
-    print(f"{'upwind --help':34}{command_s('--help'):.2f} s")
-    print(f"{'upwind sim':34}{command_s('sim', '--out', out):.2f} s")
-    print(f"{'upwind sim, first run':34}{command_s('sim', '--out', out, runs=1, NUMBA_CACHE_DIR=out):.0f} s")
 
 
 if __name__ == "__main__":
