@@ -21,6 +21,7 @@ ARENA = Arena(ArenaSettings(bounds=(0, 0, 12, 8)))
 
 
 def seen(x, y, strength=0.0, masked=0.0):
+    x, y, strength, masked = map(float, (x, y, strength, masked))  # a kernel has only one signature
     return Observation(100.0, x, y, strength, 0.7 * strength, masked, 0.0, 0.5, 0.25, 0.1, "nose")
 
 

@@ -12,14 +12,15 @@ from upwind.controller.searching.search import default_precision
 from upwind.controller.settings import ControllerSettings
 from upwind.missions.simulation import site_for_seed
 from upwind.sim.settings import WorldSettings
-from upwind.sim.tasks import rover
 from upwind.sim.tasks.base import ARRIVED, Task
+from upwind.sim.tasks.rover import RoverTask
+from upwind.sim.tasks.rover_steps import HINTS
 from upwind.training.course import Course, play_out
 from upwind.training.recipe import Recipe
 
 
 class RoverCourse(Course):
-    inputs, hints, guessed, rate_hz = senses.INPUTS, rover.HINTS, rover.HINTS, 0.5 / default_precision(20.0)
+    inputs, hints, guessed, rate_hz = senses.INPUTS, HINTS, HINTS, 0.5 / default_precision(20.0)
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
@@ -33,7 +34,7 @@ class RoverCourse(Course):
         )
 
     def task(self, agents: int, seed: Sequence[int], renewing: bool = True) -> Task:
-        return rover.RoverTask(agents, seed, self._draw, renewing)
+        return RoverTask(agents, seed, self._draw, renewing)
 
     def _draw(self, rng: np.random.Generator) -> tuple[ControllerSettings, WorldSettings]:
         config = self._configs[rng.choice(len(self._configs), p=self._shares)]

@@ -146,7 +146,7 @@ def test_shipped_weights_come_from_the_shipped_recipes(path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["flie"], "did you mean 'fly'"),
+        (["rovr"], "did you mean 'rover'"),
         ([SHIPPED / "field.yaml"], "rover.sites="),
         (["fly", "--set", "ppo.epoch=3"], "did you mean 'epochs'"),
         (["fly", "--set", "rover.speeds=[1, 2]"], "do nothing when the task is fly"),
