@@ -42,7 +42,7 @@ def test_numba_matches_torch_over_whole_episodes(name):
 
     model = ActorCritic(weights.about.network, len(course.inputs), 0, weights.tensors).double()
     sequence = torch.tensor(np.array(inputs)).double()
-    states = model.remember(sequence, torch.zeros(8, model.state_size), torch.ones(len(inputs), 8))
+    states = model.remember(sequence, torch.zeros(8, model.state_size).double(), torch.ones(len(inputs), 8))
     assert abs(model.means(states).tanh().numpy(force=True) - actions).max() < 1e-6
 
 
@@ -146,7 +146,7 @@ def test_shipped_weights_come_from_the_shipped_recipes(path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["flie"], "did you mean 'fly'"),
+        (["rovr"], "did you mean 'rover'"),
         ([SHIPPED / "field.yaml"], "rover.sites="),
         (["fly", "--set", "ppo.epoch=3"], "did you mean 'epochs'"),
         (["fly", "--set", "rover.speeds=[1, 2]"], "do nothing when the task is fly"),
