@@ -16,14 +16,14 @@ class Registry(Generic[T]):
     def __init__(self, noun: str, group: str, built_in: dict[str, str]) -> None:
         self._noun = noun
         self._group = group
-        self._built_in = built_in
+        self.built_in = built_in
 
     def names(self) -> list[str]:
-        return sorted({*self._built_in, *entry_points(group=self._group).names})
+        return sorted({*self.built_in, *entry_points(group=self._group).names})
 
     def load(self, name: str) -> type[T]:
-        if name in self._built_in:
-            return cast(type[T], resolve_name(self._built_in[name]))
+        if name in self.built_in:
+            return cast(type[T], resolve_name(self.built_in[name]))
         for entry in entry_points(group=self._group, name=name):
             try:
                 loaded = entry.load()

@@ -32,7 +32,10 @@ Placement = tuple[Number, Number, Number]  # x, y, yaw
 
 
 class Settings(BaseModel):
-    """Immutable, finite, and strict about keys."""
+    """Immutable, finite, and strict about keys.
+
+    The string under a field describes it in the manual; docs/reference.py reads it from the source.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 

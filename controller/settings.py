@@ -63,13 +63,18 @@ Ring = Annotated[list[Point], Field(min_length=3, max_length=2000), AfterValidat
 
 
 class ArenaSettings(Settings):
-    bounds: tuple[Number, Number, Number, Number] | None = None  # xmin, ymin, xmax, ymax
+    bounds: tuple[Number, Number, Number, Number] | None = None
+    """`[xmin, ymin, xmax, ymax]`. Give this, `polygon` or `map`."""
     polygon: Ring | None = None
+    """The outline's corners in order, as `[[x, y], ...]`."""
     map: OccupancyMap | None = None
-    holes: Annotated[list[Ring], Field(max_length=500)] = []  # obstacles
+    """A ROS map's YAML file. Unknown cells are blocked."""
+    holes: Annotated[list[Ring], Field(max_length=500)] = []
+    """Polygons that block the robot and the air. A source may be on one."""
     origin: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None = (
-        None  # latitude and longitude of (0, 0), in degrees
+        None
     )
+    """`[latitude, longitude]` of (0, 0) in degrees, for GPS."""
 
     @model_validator(mode="after")
     def _has_one_outline(self) -> Self:
@@ -104,46 +109,71 @@ class ArenaSettings(Settings):
 
 
 class RobotSettings(Settings):
-    max_speed: Annotated[Positive, Field(le=30)] = 0.5  # m/s
-    max_turn_rate: Annotated[Positive, Field(le=100)] = 1.5  # rad/s
-    max_accel: Annotated[Positive, Field(le=1000)] = 0.5  # m/s^2, braking too
-    radius: NonNegative = 0.2  # m
+    max_speed: Annotated[Positive, Field(le=30)] = 0.5
+    """In m/s. `drive` needs it stated."""
+    max_turn_rate: Annotated[Positive, Field(le=100)] = 1.5
+    """In rad/s."""
+    max_accel: Annotated[Positive, Field(le=1000)] = 0.5
+    """In m/s², for braking too."""
+    radius: NonNegative = 0.2
+    """Metres kept clear of walls and of the fence."""
     start: Placement | None = None
+    """`[x, y, yaw]`. Odometry counts from it. A simulation that leaves it out draws it from the seed."""
 
 
 class SensorSettings(Settings):
     measures: Literal["gas", "wind", "pose"]
+    """What the sensor gives."""
     kind: Literal["mox", "pid", "ndir", "electrochemical"] = "mox"
+    """Of a gas sensor; it gives a rough response time."""
     falls_with_gas: bool = False
+    """True for a resistance, and for some digital sensors."""
     warmup_s: Annotated[NonNegative, Field(le=MAX_WARMUP_S)] = 0.0
+    """From its first reading. Noise is always learnt for at least 4 s."""
     mount: Placement = (0.0, 0.0, 0.0)
-    stop_above: Number | None = None  # the reading, in the sensor's units, beyond which the run ends
+    """x, y and yaw on the robot."""
+    stop_above: Number | None = None
+    """A reading beyond this, in the direction of more gas, ends the mission. In the sensor's units."""
 
 
 class SteadyWind(Settings):
     """Stands in for an anemometer."""
 
     toward_deg: Number
-    speed: Annotated[Positive, Field(le=100)] | None = None  # m/s
+    """Where the air goes, counter-clockwise from +x."""
+    speed: Annotated[Positive, Field(le=100)] | None = None
+    """In m/s, if it is known."""
 
 
 class DeclareSettings(Settings):
-    within: Positive | None = None  # m; by default it follows from the arena's size
-    exclude: Annotated[list[Point], Field(max_length=100)] = []  # leaks that are already known
+    within: Positive | None = None
+    """The precision wanted, in metres. By default 0.75, or 2.5 % of the arena's diagonal if more, or 20 % of
+    it if less. Under homing, how near the robot must get: 1 by default, and less on a tiny site."""
+    exclude: Annotated[list[Point], Field(max_length=100)] = []
+    """`[[x, y], ...]` of leaks already found, to search on for another."""
 
 
 class ControllerSettings(Settings):
     rate_hz: Annotated[Number, Field(ge=1, le=1000)] = 10.0
+    """Of the loop."""
     time_limit_s: Positive = 600.0
-    fault_limit_s: Positive = 15.0  # a fault that lasts this long ends the mission
+    """From the start of the search, so not counting the warm-up."""
+    fault_limit_s: Positive = 15.0
+    """A fault that lasts this long ends the mission."""
     arena: ArenaSettings
+    """Where the robot may drive."""
     robot: RobotSettings = RobotSettings()
+    """Its limits, and where it starts."""
     policy: Annotated[Named, AfterValidator(POLICIES.resolve), Field(validate_default=True)] = Named(
         name="infotaxis"
     )
+    """A [policy](policies.md): its name, or `{name: NAME, SETTING: VALUE}`."""
     sensors: Annotated[dict[str, SensorSettings], Field(max_length=64)]
+    """By names of your choice. At least one must measure gas."""
     wind: SteadyWind | None = None
+    """A steady wind, in place of an anemometer."""
     declare: DeclareSettings = DeclareSettings()
+    """When a source counts as found."""
 
     @property
     def homing(self) -> bool:

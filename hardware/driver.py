@@ -22,8 +22,10 @@ class PortSettings(Settings):
 
     link_keys: ClassVar[tuple[str, ...]] = ("port", "baud")  # what a channel of the base takes from the base
 
-    port: Annotated[str, Field(min_length=1)]  # a device path or a pyserial URL
+    port: Annotated[str, Field(min_length=1)]
+    """A device path or a pyserial URL. A channel of a base of the same name takes the base's."""
     baud: Baud
+    """Of the port."""
 
     def framing(self) -> Framing:
         """What can share the port: text that names itself, and one source of bare numbers."""

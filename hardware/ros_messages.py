@@ -48,9 +48,12 @@ Index = Annotated[int, Field(ge=0, strict=True)]
 class WindConvention(Settings):
     """What a wind message means. Its type does not say and its producers disagree, so nothing is assumed."""
 
-    direction: Literal["from", "toward"]  # angles are counter-clockwise from the frame's +x
-    frame: Literal["sensor", "world"]  # as felt on the moving robot, or the true wind
-    speed_squared: bool = False  # GADEN for ROS 2 leaves out the square root
+    direction: Literal["from", "toward"]
+    """Angles are radians, counter-clockwise from the frame's +x."""
+    frame: Literal["sensor", "world"]
+    """As felt on the moving robot, turned by `mount`; or the true wind in the arena's frame."""
+    speed_squared: bool = False
+    """True if the speed lacks its square root, as from GADEN for ROS 2."""
 
 
 def type_name(written: str) -> str:

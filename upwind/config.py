@@ -27,15 +27,21 @@ Item = TypeVar("Item", bound=str | Path)
 
 class SensorConfig(SensorSettings):
     driver: Named | None = None
+    """A [driver](#drivers): its name, or `{name: NAME, SETTING: VALUE}`."""
 
 
 class Config(ControllerSettings):
     version: Literal[1] = 1
+    """Of this format."""
     sensors: Annotated[dict[str, SensorConfig], Field(max_length=64)]  # type: ignore[assignment]
     base: Named | None = None
+    """A [base](#bases), as `{name: NAME, SETTING: VALUE}`."""
     world: Annotated[WorldSettings, BeforeValidator(lambda given: given or {})] = WorldSettings()
+    """The [simulated truth](#the-simulated-world), which the controller never receives."""
     hil: HilSettings = HilSettings()
+    """[Faults to inject](#rehearsal-faults) under `upwind hil`."""
     log: TableColumns | None = None
+    """What an [outside log](#outside-logs) holds where."""
     _file: str = PrivateAttr("config")
 
     def for_controller(self) -> ControllerSettings:

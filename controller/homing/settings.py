@@ -15,13 +15,22 @@ REMEMBERED = ("home", "noise", "standard_error", "drift", "age_s")  # the settin
 
 
 class HomeSettings(Settings):
-    home: Annotated[dict[str, Number], Field(max_length=64)] | None = None  # each channel's mean reading
-    noise: dict[str, dict[str, Variance]] | None = None  # covariance of single readings; 0 where left out
-    standard_error: dict[str, NonNegative] | None = None  # of each mean in `home`
-    drift: dict[str, NonNegative] | None = None  # deviation of each baseline's random walk after 1 s
-    age_s: NonNegative = 0.0  # of `home`, at the mission's first reading
-    gradients: dict[str, Point] | None = None  # in each channel's units a metre, if they are known
-    memory_m: Positive | None = None  # of travel, over which evidence fades; by default it adapts
+    home: Annotated[dict[str, Number], Field(max_length=64)] | None = None
+    """Each channel's mean reading at home, or a file from `learn-home`. Gas sensors left out are not used."""
+    noise: dict[str, dict[str, Variance]] | None = None
+    """The covariance of single readings, as `{a: {a: 4, b: 1}, b: {b: 9}}`, with 0 where left out. It only
+    starts the running estimate."""
+    standard_error: dict[str, NonNegative] | None = None
+    """Of each mean, by channel."""
+    drift: dict[str, NonNegative] | None = None
+    """By channel, the deviation of the baseline's random walk after 1 s. It grows as the root of time."""
+    age_s: NonNegative = 0.0
+    """Of drift before the mission's first reading. From a file: the time since it was learnt, plus a third of
+    the measurement."""
+    gradients: dict[str, Point] | None = None
+    """`{a: [gx, gy], ...}` in reading a metre, if they are known. They are then taken on trust."""
+    memory_m: Positive | None = None
+    """Of travel, over which evidence fades. By default it adapts."""
 
     def noise_matrix(self) -> np.ndarray | None:
         """In the order of `home`. An entry may be given on either side of the diagonal."""

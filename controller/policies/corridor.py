@@ -20,8 +20,10 @@ PLACES = 150
 
 
 class CorridorSettings(schema.Settings):
-    exit: schema.Point | None = None  # without one, each sweep ends far off, and the next begins there
-    step_share: Annotated[schema.Number, Field(ge=0.05, le=1)] = 0.25  # the mean free jump, over the diagonal
+    exit: schema.Point | None = None
+    """`[x, y]`; the nearest point that the robot can reach stands for it."""
+    step_share: Annotated[schema.Number, Field(ge=0.05, le=1)] = 0.25
+    """The mean free jump, as a share of the arena's diagonal. A smaller one wanders more."""
 
 
 class Corridor(Walk):

@@ -26,8 +26,10 @@ EATEN = 0.97  # share of the food, after which it all grows again
 
 
 class ForageSettings(Settings):
-    area: Ring | None = None  # by default, all of the arena
-    tracks: Annotated[int, Field(ge=2, le=50)] = 8  # side by side, along the area's longer side
+    area: Ring | None = None
+    """A polygon, `[[x, y], ...]`; by default all of the arena."""
+    tracks: Annotated[int, Field(ge=2, le=50)] = 8
+    """Side by side, along the area's longer side."""
 
 
 @cache

@@ -31,7 +31,8 @@ FINDING = 3.0
 
 
 class InfotaxisSettings(Settings):
-    progress: NonNegative = 0.07  # nats that a second's travel straight at a sure source is worth
+    progress: NonNegative = 0.07
+    """The nats that a second's travel straight at a sure source is worth."""
 
 
 class Infotaxis(Policy):

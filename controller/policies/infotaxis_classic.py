@@ -23,10 +23,14 @@ MOVES = 8
 
 
 class ClassicSettings(TriggerSettings):
-    emission: Positive = 1.0  # R: hits a second, about a metre downwind
-    diffusivity: Positive = 0.15  # D over the wind speed V, in m
-    lifetime: Positive = 100.0  # tau times V: how far gas gets, in m
-    step: Positive = 1.0  # m
+    emission: Positive = 1.0
+    """R: hits a second, about a metre downwind."""
+    diffusivity: Positive = 0.15
+    """D over the wind speed V, in metres."""
+    lifetime: Positive = 100.0
+    """Tau times V: how far gas gets, in metres."""
+    step: Positive = 1.0
+    """In metres."""
 
 
 class ClassicInfotaxis(GoalPolicy):

@@ -15,7 +15,8 @@ from upwind.controller.schema import Settings
 
 
 class LawnmowerSettings(Settings):
-    lanes: Annotated[int, Field(ge=1, le=1000)] = 5  # of the first pass; later ones fall between them
+    lanes: Annotated[int, Field(ge=1, le=1000)] = 5
+    """In the first pass. Later ones fall between them."""
 
 
 class Lawnmower(Walk):

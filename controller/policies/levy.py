@@ -25,7 +25,8 @@ TRIES = 8  # to find a heading that is open
 
 
 class LevySettings(Settings):
-    step_share: Annotated[Number, Field(ge=0.01, le=1)] = 0.5  # of the arena's diagonal
+    step_share: Annotated[Number, Field(ge=0.01, le=1)] = 0.5
+    """The shortest run, as a share of the arena's diagonal."""
 
 
 class Levy(Walk):

@@ -21,8 +21,9 @@ FIRST_PHASE = Named(name="lawnmower")
 
 class TriggerSettings(Settings):
     detector: Literal["rises", "threshold"] = "rises"
-    # In multiples of the least detectable amount: of the rise, or of the plain reading above its baseline.
+    """What counts as gas: a rise, or the plain reading above its baseline."""
     threshold: NonNegative = 3.0
+    """For that, in multiples of the least detectable amount."""
 
     def fires(self, seen: Observation) -> bool:
         return (seen.rise if self.detector == "rises" else seen.level) > self.threshold

@@ -50,6 +50,7 @@ def _readable(weights: PackedWeights) -> PackedWeights:
 
 class RnnSettings(Settings):
     weights: Annotated[PackedWeights, AfterValidator(_readable)]
+    """A file from `upwind train`, or a shipped network's name."""
 
 
 class Rnn(Policy):

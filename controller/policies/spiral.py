@@ -24,10 +24,14 @@ STEP = math.tau / 8  # between goals
 
 
 class SpiralSettings(TriggerSettings):
-    first_gap: Positive = 1.5  # m between the first turns
-    widening: Positive = 0.5  # share of the radius that is added to the gap
-    forget_s: Positive = 100.0  # the best whiff counts half as much after this long
-    explore: FirstPhase | None = Field(FIRST_PHASE, validate_default=True)  # with None it only spirals
+    first_gap: Positive = 1.5
+    """Metres between the first turns."""
+    widening: Positive = 0.5
+    """The share of the radius that is added to the gap."""
+    forget_s: Positive = 100.0
+    """The best whiff counts half as much after this long."""
+    explore: FirstPhase | None = Field(FIRST_PHASE, validate_default=True)
+    """The walk that it follows until there is gas. With `null` it spirals from the start."""
 
 
 class Spiral(GoalPolicy):

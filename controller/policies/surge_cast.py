@@ -25,12 +25,18 @@ from upwind.controller.schema import NonNegative, Positive
 
 
 class SurgeCastSettings(TriggerSettings):
-    surge: Positive = 2.0  # m upwind after each detection
-    first_cast: Positive = 1.5  # m to either side
+    surge: Positive = 2.0
+    """Metres upwind after each detection."""
+    first_cast: Positive = 1.5
+    """Metres to either side."""
     widening: Annotated[Positive, Field(gt=1)] = 1.8
-    casts: Annotated[int, Field(ge=0, le=100)] = 5  # before the plume is given up
-    retreat: NonNegative = 0.4  # m downwind for each m of a cast, since the source may have been passed
+    """Each cast over the one before."""
+    casts: Annotated[int, Field(ge=0, le=100)] = 5
+    """Before the plume is given up."""
+    retreat: NonNegative = 0.4
+    """Metres downwind for each metre of a cast, since the source may have been passed."""
     explore: FirstPhase = Field(FIRST_PHASE, validate_default=True)
+    """The walk that it follows until there is gas. `lanes` is short for `explore.lanes`."""
 
     @model_validator(mode="before")
     @classmethod

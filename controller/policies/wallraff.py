@@ -17,8 +17,10 @@ def wallraff_move(directions: Matrix, excess: Vector) -> Vector:
 
 
 class WallraffSettings(HomeSettings):
-    toward_deg: dict[str, Number] | None = None  # the direction in which each channel's reading rises
-    gain: Positive = 1.0  # m for each standard deviation of a sniff
+    toward_deg: dict[str, Number] | None = None
+    """By channel, the direction in which its reading rises."""
+    gain: Positive = 1.0
+    """Metres driven for each standard deviation of a sniff."""
 
 
 class Wallraff(HomingPolicy):

@@ -24,6 +24,7 @@ class _BridgeSettings(PortSettings):
 
 class PinSettings(_BridgeSettings):
     pin: Annotated[int, Field(ge=0, le=99, strict=True)]
+    """The analogue pin's number."""
 
 
 class _Bridge(LineDriver):
@@ -79,9 +80,12 @@ class ArduinoBridge(_Bridge, BaseDriver):
     wheels: Wheels
 
     class Settings(_BridgeSettings):
-        wheel_base: Positive  # m
+        wheel_base: Positive
+        """Metres between the wheels' centres."""
         ticks_per_meter: Positive
-        loop_hz: Positive = 30.0  # the sketch's PID_RATE
+        """Encoder counts for a metre of a wheel's travel."""
+        loop_hz: Positive = 30.0
+        """The sketch's `PID_RATE`."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)

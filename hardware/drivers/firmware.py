@@ -17,7 +17,8 @@ class _LinkSettings(PortSettings):
 
 
 class ChannelSettings(_LinkSettings):
-    channel: str | None = None  # by default the sensor's own name
+    channel: str | None = None
+    """Its name in the firmware; by default the sensor's own."""
 
 
 class _Firmware(Driver):
@@ -79,9 +80,12 @@ class FirmwareChannel(_Firmware):
 
 class FirmwareBase(_Firmware, BaseDriver):
     class Settings(_LinkSettings):
-        wheel_base: Positive  # m
+        wheel_base: Positive
+        """Metres between the wheels' centres."""
         ticks_per_meter: Positive
+        """Encoder counts for a metre of a wheel's travel."""
         encoders: bool = True
+        """False if none are fitted; there is then no odometry."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)

@@ -92,6 +92,7 @@ class GasLines(_Lines):
     class Settings(PortSettings):
         baud: Baud = 9600
         column: Column = 0
+        """The value's [number from 0, or its name](devices.md#what-lines-takes)."""
 
         def framing(self) -> Framing:
             return "bare" if isinstance(self.column, int) else "tagged"
@@ -107,11 +108,17 @@ class PoseLines(_Lines):
     class Settings(PortSettings):
         baud: Baud = 115200
         x: Column = 0
+        """Its column, by number from 0 or by name."""
         y: Column = 1
-        yaw: Column | None = None  # counter-clockwise from +x
+        """Its column."""
+        yaw: Column | None = None
+        """Its column, if there is one; counter-clockwise from +x."""
         yaw_unit: Literal["rad", "deg"] = "rad"
-        scale: Positive = 1.0  # metres in one unit of x and y
-        sigma: Positive = 0.05  # m
+        """Of that column."""
+        scale: Positive = 1.0
+        """Metres in one unit of x and y."""
+        sigma: Positive = 0.05
+        """The deviation of x and of y, in metres."""
 
         def columns(self) -> list[int | str]:
             return [column for column in (self.x, self.y, self.yaw) if column is not None]

@@ -38,16 +38,20 @@ class _LinkSettings(PortSettings):
     link_keys: ClassVar = ("port", "baud", "system")
 
     baud: Baud = 57600
-    system: Annotated[int, Field(ge=1, le=255, strict=True)] = 1  # the vehicle's MAVLink system id
+    system: Annotated[int, Field(ge=1, le=255, strict=True)] = 1
+    """The vehicle's MAVLink system id."""
 
     def framing(self) -> Framing:
         return "binary"
 
 
 class PoseSettings(_LinkSettings):
-    # A local position counts from wherever the autopilot got its first fix, unless its origin was set.
     frame: Literal["global", "local"] = "global"
-    sigma: Positive | None = None  # m; by default from the satellite fix
+    """Latitude and longitude, placed by `arena.origin`; or metres east and north of the autopilot's origin,
+    which is wherever it got its first fix unless you set it."""
+    sigma: Positive | None = None
+    """In metres. By default as for GPS, or the receiver's own accuracy if that is worse. Give it for a
+    position that is not from satellites."""
 
     def needs_origin(self) -> bool:
         return self.frame == "global"

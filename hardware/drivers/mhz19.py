@@ -25,9 +25,13 @@ class MhZ19(PacketDriver):
     class Settings(PortSettings):
         baud: Baud = 9600
         poll_hz: PollRate = 1.0
-        range_ppm: Literal[2000, 5000, 10000] | None = None  # by default left as it is
+        """How often it is asked."""
+        range_ppm: Literal[2000, 5000, 10000] | None = None
+        """By default left as it is."""
         auto_baseline: bool | None = None
-        rewarm_s: NonNegative = WARMUP_S  # after a reconnection, which has probably cut its power
+        """Its automatic baseline correction; by default left as it is."""
+        rewarm_s: NonNegative = WARMUP_S
+        """It gives nothing for this long after a reconnection, which has probably cut its power."""
 
         def framing(self) -> Framing:
             return "binary"

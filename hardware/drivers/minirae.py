@@ -10,6 +10,7 @@ class MiniRae(LineDriver):
     class Settings(PortSettings):
         baud: Baud = 9600
         poll_hz: PollRate = 10.0
+        """How often it is asked."""
 
         def framing(self) -> Framing:
             return "bare"

@@ -36,8 +36,10 @@ class NmeaWind(LineDriver):
 
     class Settings(PortSettings):
         baud: Baud = 4800
-        request: str | None = None  # for an instrument that must be asked, such as $ULPI*00
+        request: str | None = None
+        """The sentence for an instrument that must be asked, such as `$ULPI*00`."""
         poll_hz: PollRate = 4.0
+        """How often that is sent."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)
@@ -68,7 +70,8 @@ class NmeaGps(LineDriver):
 
     class Settings(PortSettings):
         baud: Baud = 9600
-        sigma: Positive | None = None  # m; by default it follows from the fix's quality and HDOP
+        sigma: Positive | None = None
+        """In metres; by default [from the fix's quality and HDOP](devices.md#unconfirmed)."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)

@@ -28,6 +28,7 @@ class _NodeSettings(PortSettings):
     link_keys: ClassVar = ("port",)
 
     port: Annotated[str, AfterValidator(check_node)] = f"{SCHEME}upwind"
+    """The node, as `ros2://NAME` or `ros2://NAMESPACE/NAME`. Sensors take the base's."""
     baud: Annotated[Literal[0], Field(exclude=True)] = 0  # there is no wire
 
     def framing(self) -> Framing:
@@ -36,22 +37,30 @@ class _NodeSettings(PortSettings):
 
 class GasSettings(_NodeSettings):
     topic: Topic
-    index: Index | None = None  # in an array
+    """Of [these types](ros.md#sensors)."""
+    index: Index | None = None
+    """From 0, in an array."""
 
 
 class WindSettings(_NodeSettings, WindConvention):
     topic: Topic
+    """Of [these types](ros.md#sensors)."""
 
 
 class PoseSettings(_NodeSettings):
     topic: Topic
-    sigma: Positive | None = None  # m; by default from the message's covariance
+    """Of [these types](ros.md#sensors)."""
+    sigma: Positive | None = None
+    """In metres; by default from the message's covariance."""
 
 
 class BaseSettings(_NodeSettings):
     topic: Topic = "/cmd_vel"
-    stamped: bool | None = None  # TwistStamped or Twist; by default, what the base subscribes to
+    """Where velocities are published."""
+    stamped: bool | None = None
+    """True for TwistStamped and false for Twist. By default, what the base subscribes to."""
     odometry: Topic | None = "/odom"
+    """Its changes are counted from `robot.start`, so its frame does not matter. `null` if there is none."""
 
 
 class _Ros(LineDriver):

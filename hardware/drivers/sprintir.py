@@ -25,7 +25,8 @@ class SprintIR(LineDriver):
 
     class Settings(PortSettings):
         baud: Baud = 9600
-        multiplier: Literal[1, 10, 100] | None = None  # by default the sensor is asked
+        multiplier: Literal[1, 10, 100] | None = None
+        """Of its readings; by default the sensor is asked."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)

@@ -55,9 +55,12 @@ class TriSonica(LineDriver):
 
     class Settings(PortSettings):
         baud: Baud = 115200
-        columns: list[str] = []  # every field's tag, needed if any is untagged
-        axes: Literal["std", "ati", "otsm"] | None = None  # `orientuv`, needed if D is not sent
+        columns: list[str] = []
+        """Every field's tag in order, as in `[S, D, U, V, W, T]`. Needed if any is untagged."""
+        axes: Literal["std", "ati", "otsm"] | None = None
+        """The instrument's `orientuv`. Needed if it does not send `D`."""
         unit: Literal["m/s", "knots", "km/h", "mph", "ft/min"] = "m/s"
+        """Of its speeds."""
 
         def framing(self) -> Framing:
             return "bare" if self.columns else "tagged"

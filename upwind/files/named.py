@@ -11,6 +11,7 @@ from upwind.files.yaml_file import Document
 from upwind.home import read_home
 
 SHIPPED = Path(__file__).parents[1] / "configs"
+DEFAULT_WEIGHTS = "rover"
 MAX_WEIGHTS_BYTES = 8_000_000
 
 
@@ -50,7 +51,7 @@ def read_named_files(document: Document, folder: Path) -> None:
 
             key = "arena.map"
             arena["map"] = read_ros_map(folder / arena["map"])
-        if policy.get("name") == "rnn" and isinstance(name := policy.get("weights", "rover"), str):
+        if policy.get("name") == "rnn" and isinstance(name := policy.get("weights", DEFAULT_WEIGHTS), str):
             key = "policy.weights"
             policy["weights"] = {
                 "name": name,

@@ -32,14 +32,20 @@ class _Shorthand(Settings):
 
 class TimeColumn(_Shorthand):
     column: Column
+    """Its name, or its number from 0 in a table with no header."""
     unit: Literal["s", "ms", "us", "ns", "min", "h", "day", "date"] = "s"
-    format: str | None = None  # of a date, as for strptime; needed only where its spelling is ambiguous
-    date: Column | None = None  # where the day has a column of its own
+    """Numbers may count from anywhere, such as 1970."""
+    format: str | None = None
+    """For a date that could be read two ways, as in `"%d/%m/%Y %H:%M:%S"`. Without a zone, a date is UTC."""
+    date: Column | None = None
+    """The day's column, if it has its own."""
 
 
 class InFiles(_Shorthand):
-    file: Column | None = None  # a pattern for the names of the files that hold it; by default any that do
-    offset_s: Number = 0.0  # added to its times, for a logger whose clock differs
+    file: Column | None = None
+    """A pattern such as `"*mobile*"`, choosing among the files given. By default, any that hold it."""
+    offset_s: Number = 0.0
+    """Added to its times, for a logger whose clock differs."""
 
     def may_be_in(self, path: Path) -> bool:
         pattern = (self.file or "*").casefold()
@@ -52,7 +58,9 @@ class Source(InFiles):
     """Columns of a table, or a topic of a bag."""
 
     topic: Column | None = None
-    time: TimeColumn | None = None  # in place of `log.time`
+    """Of a bag, in place of columns."""
+    time: TimeColumn | None = None
+    """In place of `log.time`, with the same keys."""
 
     def columns(self) -> list[str]:
         raise NotImplementedError
@@ -67,8 +75,10 @@ class Source(InFiles):
 
 
 class GasSource(Source):
-    column: Column | None = None  # in a bag, this too names a topic
-    index: Index | None = None  # in a message that holds several readings
+    column: Column | None = None
+    """Of its readings. In a bag, this too names a topic."""
+    index: Index | None = None
+    """From 0, in a message that holds several readings."""
 
     def columns(self) -> list[str]:
         return self._given("column")
@@ -83,22 +93,39 @@ class PoseSource(Source):
     main_key = "topic"
 
     x: Column | None = None
+    """The column of the position east."""
     y: Column | None = None
-    z: Column | None = None  # only a survey uses it
+    """The column of the position north."""
+    z: Column | None = None
+    """The column of the height, which only a survey uses."""
     unit: Literal["m", "cm", "mm", "ft"] = "m"
+    """Of `x`, `y` and `z`."""
     latitude: Column | None = None
+    """Its column, in place of `x` and `y`. A fix at 0, 0 is no fix."""
     longitude: Column | None = None
+    """Its column."""
     latitude_minutes: Column | None = None
+    """Where the minutes have their own column."""
     longitude_minutes: Column | None = None
-    degrees: Literal["decimal", "ddmm"] = "decimal"  # ddmm is NMEA's: 4643.76 for 46 degrees 43.76 minutes
-    hemisphere: Literal["NE", "NW", "SE", "SW"] | None = None  # for coordinates that carry no sign
-    yaw: Column | None = None  # rad; with none of these three, the robot faces the way it moves
+    """Where the minutes have their own column."""
+    degrees: Literal["decimal", "ddmm"] = "decimal"
+    """`ddmm` is NMEA's form: 4643.76 for 46 degrees 43.76 minutes."""
+    hemisphere: Literal["NE", "NW", "SE", "SW"] | None = None
+    """For coordinates without a sign."""
+    yaw: Column | None = None
+    """A column of radians, counter-clockwise from +x. With no heading, the robot faces the way it moves."""
     yaw_deg: Column | None = None
-    heading_deg: Column | None = None  # clockwise from north
-    sigma: Column | None = None  # of x and of y, in metres
-    sigma_m: NonNegative | None = None  # the same for every position
-    mount: Placement = (0.0, 0.0, 0.0)  # where on the body the position was taken, as of an antenna
-    start: Placement | None = None  # where in the arena the first pose is, for odometry
+    """Or a column of degrees, counter-clockwise from +x."""
+    heading_deg: Column | None = None
+    """Or a column of degrees, clockwise from north."""
+    sigma: Column | None = None
+    """A column of the deviation of x and of y, in metres. It widens `radius95`."""
+    sigma_m: NonNegative | None = None
+    """Or one such figure for every position."""
+    mount: Placement = (0.0, 0.0, 0.0)
+    """x, y and yaw on the body where the position was taken, as of an antenna."""
+    start: Placement | None = None
+    """`[x, y, yaw]` in the arena of each run's first pose, for odometry."""
 
     def columns(self) -> list[str]:
         place = self._given("x", "y", "latitude", "longitude", "latitude_minutes", "longitude_minutes")
@@ -120,15 +147,25 @@ class WindSource(Source):
     main_key = "topic"
 
     u: Column | None = None
+    """The column of the component along the frame's x."""
     v: Column | None = None
+    """The column of the component along its y."""
     speed: Column | None = None
+    """Its column, with `angle` in place of components."""
     angle: Column | None = None
-    frame: Literal["sensor", "body", "world"]  # as felt on the moving robot, or the true wind
+    """Its column. It needs `direction`, `unit` and `angle_unit`."""
+    frame: Literal["sensor", "body", "world"]
+    """As felt on the moving robot, in the sensor's `mount` or the body's axes; or the true wind."""
     direction: Literal["from", "toward"] | None = None
+    """Components are `toward` by default. A topic must state it."""
     unit: Literal["m/s", "km/h", "knots", "mph", "ft/min"] | None = None
+    """Components are in m/s by default."""
     angle_unit: Literal["compass_deg", "ccw_deg", "ccw_rad"] | None = None
-    turn_deg: Number = 0.0  # counter-clockwise, from the frame's +x to the instrument's
+    """Clockwise from north or from the nose; or counter-clockwise from +x."""
+    turn_deg: Number = 0.0
+    """Counter-clockwise from the frame's +x to the instrument's, as for a mast that does not face north."""
     speed_squared: bool = False
+    """True for a topic whose speed lacks its square root."""
 
     def columns(self) -> list[str]:
         return self._given("u", "v", "speed", "angle")
@@ -159,17 +196,26 @@ class Capture(InFiles):
 
     main_key = "file"
 
-    time: Literal["stamps", "nmea"] = "stamps"  # a logger's at the start of each line, or the sentences' own
-    rate_hz: Annotated[Positive, Field(le=1000)] | None = None  # of readings, where there is neither
+    time: Literal["stamps", "nmea"] = "stamps"
+    """`stamps`: each line starts with a time of day, a date and time, or seconds since 1970. `nmea`: the time
+    of day in the latest ZDA, RMC, GGA or GLL sentence."""
+    rate_hz: Annotated[Positive, Field(le=1000)] | None = None
+    """Times readings by counting them instead. A binary capture needs this."""
 
 
 class TableColumns(Settings):
-    time: TimeColumn | None = None  # a table without one is a survey
-    decimal: Literal[".", ","] | None = None  # the other mark then separates thousands
+    time: TimeColumn | None = None
+    """A bare name stands for `column`. A table without it is a [survey](replay.md#surveys)."""
+    decimal: Literal[".", ","] | None = None
+    """Needed only where the other mark separates thousands."""
     pose: PoseSource | None = None
+    """Where the robot was. A bare name stands for `topic`."""
     gas: dict[str, GasSource] = {}
+    """By sensor. A bare name stands for `column`."""
     wind: dict[str, WindSource] = {}
+    """By sensor: components, speed and angle, or a topic."""
     captures: dict[str, Capture] = {}
+    """By sensor, the bytes for its driver to decode. A bare name stands for `file`."""
 
     def sources(self) -> dict[str, Source]:
         """By sensor; the pose's name is "pose"."""
