@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import get_args
 
 from upwind.controller.arena import Arena
-from upwind.controller.errors import InputError, suggest
+from upwind.controller.errors import InputError, place_of, suggest
 from upwind.controller.homing.task import HomeTask
 from upwind.controller.kernels import compile_kernels
 from upwind.controller.perception.frames import Placement
@@ -193,9 +193,11 @@ class Core:
         task = self.task
         task.navigator.allow_for(POSE_SIGMAS * pose_sigma)
         try:
-            v, w = map(float, self._bumps.escape(t) or task.decide(t, pose))
+            if (command := self._bumps.escape(t) or task.decide(t, pose)) is None:
+                return self._hold(t, "the policy returned no command")
+            v, w = map(float, command)
         except Exception as error:  # a plug-in may raise anything, and the robot must still be stopped
-            return self._hold(t, f"the policy raised {error!r}")
+            return self._hold(t, f"the policy raised {error!r} at {place_of(error)}")
         if not math.isfinite(v + w):
             return self._hold(t, "the policy gave a command that is not finite")
         self._fault_began_t = None

@@ -33,6 +33,10 @@ class Registry(Generic[T]):
                     f"the {self._noun} '{name}' cannot be loaded from {entry.value}: "
                     f"{type(error).__name__}: {error}"
                 ) from error
+            if lacking := sorted(getattr(loaded, "__abstractmethods__", ())):
+                raise InputError(
+                    f"the {self._noun} '{name}' ({entry.value}) must define {', '.join(lacking)}"
+                )
             return cast(type[T], loaded)
         raise InputError(f"unknown {self._noun} '{name}'; {suggest(name, self.names())}")
 

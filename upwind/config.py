@@ -115,6 +115,7 @@ def load_config(
 ) -> Config:
     """Read a YAML file, or a shipped config by its bare name. Overrides read `key.path=value`.
 
+    A policy reads `name` or `name:key=value,key=value`.
     Raises `InputError`, naming the file, the line and the key.
     """
     path = find_file(source, SHIPPED, ".yaml", "config")
@@ -156,10 +157,11 @@ def resolve_config(
     data = document.data
     if isinstance(data.get("policy"), str):
         data["policy"] = {"name": data["policy"]}
+    policy, _, settings = (policy or "").partition(":")
     if policy and not (isinstance(data.get("policy"), dict) and data["policy"].get("name") == policy):
         data["policy"] = switched(data.get("policy"), policy)
         document.places[("policy",)] = f"{document.name}, --policy"
-    for override in listed(overrides):
+    for override in [*listed(overrides), *(f"policy.{each}" for each in settings.split(",") if each)]:
         if override.lstrip().startswith("policy"):
             document.data.setdefault("policy", {"name": Config.model_fields["policy"].default.name})
         document.override(override)

@@ -103,6 +103,18 @@ def test_a_broken_policy_holds(moving, decide):
     assert moving.controller.reason.startswith("the policy")
 
 
+def test_a_policys_error_is_placed_in_its_own_file(moving):
+    def decide(now):
+        return now.navigator.steer(now.pose, None)
+
+    moving.use_policy(decide)
+    moving.run(0.1)
+    assert moving.controller.reason.endswith(f"at test_safety.py, line {decide.__code__.co_firstlineno + 1}")
+    moving.use_policy(lambda now: None)
+    moving.run(0.1)
+    assert moving.controller.reason == "the policy returned no command"
+
+
 @pytest.mark.parametrize("rate_hz", [5, 50])
 @pytest.mark.parametrize("seed", range(4))
 def test_no_policy_can_speed_or_touch_a_wall(make_config, rate_hz, seed):

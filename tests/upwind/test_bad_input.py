@@ -204,6 +204,16 @@ def test_a_plug_in_that_cannot_be_loaded_is_named(refusal, tmp_path, monkeypatch
     assert f"'broken' cannot be loaded from {target}" in refusal(f"sim site.yaml {option}")
 
 
+def test_a_plug_in_that_lacks_a_method_is_told_which(refusal, tmp_path, monkeypatch):
+    (package := tmp_path / "bare-1.dist-info").mkdir()
+    (package / "METADATA").write_text("Name: bare\nVersion: 1")
+    (package / "entry_points.txt").write_text(
+        "[upwind.policies]\nbare = upwind.controller.policies.base:Policy"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "must define decide" in refusal("sim site.yaml --policy bare")
+
+
 def test_a_suite_says_which_of_a_files_values_it_draws_over(tmp_path, caplog):
     for path in SHIPPED.glob("field*.yaml"):
         load_config(path, ["time_limit_s=5"])

@@ -2,9 +2,12 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from PIL import Image
+
+from upwind import load_config
 
 SHORT = ("--set", "time_limit_s=2")
 
@@ -27,6 +30,18 @@ def test_json_holds_the_contracts_fields(run_cli):
     assert Path(result["log"]).parent == Path("elsewhere")
     replayed = json.loads(run_cli("replay", result["log"], "--json")[1])
     assert (replayed["commands_match"], replayed["samples_used"]) == (True, 183)
+
+
+def test_a_shipped_config_is_listed_and_printed_to_start_from(run_cli):
+    assert "uno-rover" in run_cli("config")[1].split()
+    Path("robot.yaml").write_text(run_cli("config", "uno-rover")[1])
+    assert load_config("robot.yaml").model_dump() == load_config("uno-rover").model_dump()
+    assert run_cli("config", "uno") == (2, "", ANY)
+
+
+def test_a_policy_takes_its_settings_as_in_compare():
+    options = load_config(policy="surge-cast:surge=3,explore=levy").policy.options
+    assert (options["surge"], options["explore"]["name"]) == (3, "levy")
 
 
 def test_realtime_reports_its_timing(run_cli):

@@ -68,7 +68,7 @@ def test_the_command_sweeps_and_writes_its_files(run_cli):
     )  # a miss counts as the limit
     assert Path(output["plot"]).stat().st_size > 10_000
     tables = run_cli(*arguments, "--missions", 1)[1]
-    assert "Time to come near" in tables
+    assert "Come near: mean" in tables
     assert "1 seed (" in tables
 
 

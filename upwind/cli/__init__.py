@@ -9,6 +9,7 @@ import typer
 from upwind import __version__
 from upwind.cli.check import check
 from upwind.cli.compare import compare
+from upwind.cli.config import config
 from upwind.cli.drive import drive
 from upwind.cli.export import export
 from upwind.cli.hil import hil
@@ -22,7 +23,21 @@ from upwind.cli.train import train
 from upwind.controller.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (sim, check, hil, drive, replay, report, export, compare, train, learn_home, lattice, paper):
+for command in (
+    sim,
+    config,
+    check,
+    hil,
+    drive,
+    learn_home,
+    replay,
+    report,
+    export,
+    compare,
+    train,
+    lattice,
+    paper,
+):
     app.command()(command)
 
 

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 LINES = {
     "found_pct": ("Found, %", 1),
     "wrong_pct": ("Wrong, %", 1),
-    "near_mean_s": ("Time to come near: mean, s", 0),
+    "near_mean_s": ("Come near: mean, s", 0),
     "near_median_s": ("  median, s", 0),
-    "near_p95_s": ("  95th percentile, s", 0),
-    "near_ratio": ("  mean over the first's", 2),
+    "near_p95_s": ("  95 % within, s", 0),
+    "near_ratio": ("  ratio to first", 2),
     "declaring_mean_s": ("Then to declare, s", 0),
     "path_mean_m": ("Path, m", 0),
     "error_median_m": ("Median error, m", 2),

@@ -9,7 +9,9 @@ DEFAULT_OUT = Path("runs")
 MAX_SEED = 2**53
 
 ConfigName = Annotated[str, typer.Argument(metavar="CONFIG", help="A YAML file, or a shipped config's name.")]
-PolicyName = Annotated[str | None, typer.Option("--policy", metavar="NAME", help="Use this policy.")]
+PolicyName = Annotated[
+    str | None, typer.Option("--policy", metavar="NAME[:KEY=VALUE,...]", help="Use this policy.")
+]
 Seed = Annotated[int, typer.Option("--seed", min=0, max=MAX_SEED, metavar="N", help="Fixes all randomness.")]
 Overrides = Annotated[
     list[str] | None,

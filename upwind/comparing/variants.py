@@ -37,9 +37,8 @@ def list_variants(
         raise InputError(f"these configs, sweeps and policies make over {MAX_VARIANTS} combinations")
     variants = []
     for source, values, policy in combinations:
-        name, _, options = policy.partition(":")
-        settings = [f"policy.{option}" for option in options.split(",") if option]
-        config = load_config(source, [*listed(overrides), *values, *settings], name or None)
+        name = policy.partition(":")[0]
+        config = load_config(source, [*listed(overrides), *values], policy)
         if name and config.policy.name != name:
             raise InputError(f"--policy {name}: a --set or --sweep replaces it with '{config.policy.name}'")
         variants.append(Variant(" ".join([str(source), *values]), policy or config.policy.name, config))

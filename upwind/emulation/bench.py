@@ -107,8 +107,12 @@ class Bench:
             role = BASE if name == BASE else config.sensors[name].measures
             if (role, choice.name) not in EMULATORS:
                 place = BASE if name == BASE else f"sensors.{name}.driver"
-                what = "on the network" if choice.name == "ros2" else "a plug-in"
-                raise InputError(f"{place}: '{choice.name}' is {what}, and there is no emulator for it")
+                if choice.name == "ros2":
+                    raise InputError(f"{place}: 'ros2' is on the network, and there is no emulator for it")
+                raise InputError(
+                    f"{place}: '{choice.name}' is a plug-in, and there is no emulator for it. To rehearse, "
+                    f"--set {place} to one of {', '.join(known for its, known in EMULATORS if its == role)}"
+                )
             kind, rate_hz = EMULATORS[role, choice.name]
             setup = (BASES if name == BASE else DRIVERS[role]).settings(choice)
             self.ports[name] = setup.port

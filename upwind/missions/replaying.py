@@ -23,6 +23,7 @@ from upwind.logs.outside.ticks import Recording
 from upwind.logs.playback import Batch, Playback
 from upwind.logs.reader import MissionLog
 from upwind.missions.mission import Mission, Watcher
+from upwind.missions.polarity import seems_reversed
 from upwind.missions.result import Difference, ReplayResult
 from upwind.missions.trace import Truth
 
@@ -112,7 +113,10 @@ def _recorded_config(
 ) -> Config:
     for path in paths:
         if path not in recorded:
-            raise InputError(f"{path}: not an upwind log; a table needs --config, as does a bag or a capture")
+            raise InputError(
+                f"{path}: not an upwind log; a table needs --config, as does a bag or a capture. "
+                f"'upwind replay {path}' prints one to start from"
+            )
     first, *others = (
         resolve_config(Document(str(path), each.mission.get("config")), Path(), overrides, policy)
         for path, each in recorded.items()
@@ -207,6 +211,13 @@ def _observe(
             controller.end("the log has no gas readings")
         elif not (config.homing or kind == SURVEY or config.wind or controller.perception.airflow.measured):
             intake.tally.note("No wind is logged or stated, so gas can be detected but no source placed")
+        for name, sensor in config.measuring("gas").items() if kind == TABLE and not config.homing else ():
+            if name in mission.trace.gas and seems_reversed(sensor, mission.trace.gas[name].points):
+                way = "up" if sensor.falls_with_gas else "down"
+                intake.tally.note(
+                    f"The steepest changes of '{name}' are {way}ward, which its config takes for less gas. "
+                    f"Check sensors.{name}.falls_with_gas, and that warmup_s covers its warm-up"
+                )
         result = ReplayResult(
             **_outcome(mission, kind, path_m=readings.path_m),
             samples_used=readings.used.total(),

@@ -161,6 +161,13 @@ def test_a_config_that_does_not_fit_the_table_is_refused(tmp_path, outline, unit
         )
 
 
+@pytest.mark.parametrize("falls", [False, True])
+def test_a_wrong_falls_with_gas_is_pointed_out(tmp_path, falls):
+    config = survey_config(6 * SQUARE, 90, ["Gas"], falls_with_gas=falls)
+    notes = replay(made_up_survey(tmp_path / "a.csv"), config).notes
+    assert any("falls_with_gas" in note for note in notes) == falls
+
+
 def test_real_drone_flights_locate_their_source(shared, tmp_path):
     errors, radii = [], []
     for path in sorted(shared("data/drone-flights").glob("*.csv")):
