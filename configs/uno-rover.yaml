@@ -1,5 +1,5 @@
 # A home-built rover: an Arduino Uno with the reference firmware, a MOX sensor on A0 and a TriSonica Mini.
-# docs/first-robot.md builds it. Copy this file, and change the ports, the measurements and the room.
+# docs/first-robot.md builds it. In your copy, change the ports, the measurements and the room.
 rate_hz: 10
 time_limit_s: 600
 arena: {bounds: [0, 0, 8, 6]}
