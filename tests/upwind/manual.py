@@ -22,7 +22,7 @@ from upwind.training.recipe import load_recipe
 NOT_RUN = {
     r"pip install|apt-get|run\.py dev|^source /opt/ros": "it installs or activates software",
     r"run\.py (test|lint)|pytest|benchmarks/": "it runs the tests or the benchmarks",
-    r"^upwind (check|drive|learn-home) ": "it opens real ports; tests/hil runs it on emulated ones",
+    r"upwind (check|drive|learn-home) ": "it opens real ports; tests/hil runs it on emulated ones",
     r"port=\"/dev/|Serial\(\"/dev/": "it opens real ports",
     r"^upwind hil .*--serve": "it runs until Ctrl-C; tests/hil runs it",
     r"^upwind train |--learn|weights=runs/FILE": "it trains for minutes, or needs what that writes",
