@@ -27,15 +27,21 @@ Item = TypeVar("Item", bound=str | Path)
 
 class SensorConfig(SensorSettings):
     driver: Named | None = None
+    """A [driver](#drivers): its name, or `{name: NAME, SETTING: VALUE}`."""
 
 
 class Config(ControllerSettings):
     version: Literal[1] = 1
+    """Of this format."""
     sensors: Annotated[dict[str, SensorConfig], Field(max_length=64)]  # type: ignore[assignment]
     base: Named | None = None
+    """A [base](#bases), as `{name: NAME, SETTING: VALUE}`."""
     world: Annotated[WorldSettings, BeforeValidator(lambda given: given or {})] = WorldSettings()
+    """The [simulated truth](#the-simulated-world), which the controller never receives."""
     hil: HilSettings = HilSettings()
+    """[Faults to inject](#rehearsal-faults) under `upwind hil`."""
     log: TableColumns | None = None
+    """What an [outside log](#outside-logs) holds where."""
     _file: str = PrivateAttr("config")
 
     def for_controller(self) -> ControllerSettings:
@@ -109,6 +115,7 @@ def load_config(
 ) -> Config:
     """Read a YAML file, or a shipped config by its bare name. Overrides read `key.path=value`.
 
+    A policy reads `name` or `name:key=value,key=value`.
     Raises `InputError`, naming the file, the line and the key.
     """
     path = find_file(source, SHIPPED, ".yaml", "config")
@@ -150,10 +157,11 @@ def resolve_config(
     data = document.data
     if isinstance(data.get("policy"), str):
         data["policy"] = {"name": data["policy"]}
+    policy, _, settings = (policy or "").partition(":")
     if policy and not (isinstance(data.get("policy"), dict) and data["policy"].get("name") == policy):
         data["policy"] = switched(data.get("policy"), policy)
         document.places[("policy",)] = f"{document.name}, --policy"
-    for override in listed(overrides):
+    for override in [*listed(overrides), *(f"policy.{each}" for each in settings.split(",") if each)]:
         if override.lstrip().startswith("policy"):
             document.data.setdefault("policy", {"name": Config.model_fields["policy"].default.name})
         document.override(override)
