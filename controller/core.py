@@ -196,6 +196,8 @@ class Core:
             if (command := self._bumps.escape(t) or task.decide(t, pose)) is None:
                 return self._hold(t, "the policy returned no command")
             v, w = map(float, command)
+        except InputError as error:
+            return self._hold(t, str(error))
         except Exception as error:  # a plug-in may raise anything, and the robot must still be stopped
             return self._hold(t, f"the policy raised {error!r} at {place_of(error)}")
         if not math.isfinite(v + w):

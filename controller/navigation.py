@@ -33,12 +33,12 @@ class Navigator:
 
     def survey(self) -> None:
         """Work out the corners again, after the arena or the margin has changed."""
-        self._drivable = self.arena.free.buffer(-(self.keep_out + self.slack / 2), quad_segs=2)
-        self.corners = _inner_corners(self._drivable, self.slack)
+        self.drivable = self.arena.free.buffer(-(self.keep_out + self.slack / 2), quad_segs=2)
+        self.corners = _inner_corners(self.drivable, self.slack)
         if len(self.corners):
             from scipy.sparse.csgraph import shortest_path
 
-            direct = np.array([self._sight(corner) for corner in self.corners])
+            direct = np.array([self.sight(corner) for corner in self.corners])
             self._between, self._previous = shortest_path(direct, directed=False, return_predecessors=True)
 
     def allow_for(self, pose_margin: float) -> None:
@@ -54,30 +54,30 @@ class Navigator:
 
     @property
     def has_room(self) -> bool:
-        return not self._drivable.is_empty
+        return not self.drivable.is_empty
 
     def run(self, x: float, y: float, heading: float) -> float:
         """How far the robot can go straight along a heading."""
         return min(self.arena.run(x, y, heading, self.keep_out), 2 * self.arena.diagonal)
 
     def nearest_drivable(self, x: float, y: float) -> Point:
-        if self.arena.clearance(x, y) >= self.keep_out or self._drivable.is_empty:
+        if self.arena.clearance(x, y) >= self.keep_out or self.drivable.is_empty:
             return x, y
-        x, y = shapely.get_coordinates(shapely.shortest_line(self._drivable, shapely.Point(x, y)))[0].tolist()
+        x, y = shapely.get_coordinates(shapely.shortest_line(self.drivable, shapely.Point(x, y)))[0].tolist()
         return x, y
 
     def routes(self, start: Point, goals: Sequence[Point]) -> Iterator[list[Point]]:
         """For each drivable goal, the points to pass on the way, ending with it; none if there is no way."""
-        in_sight = self._sight(start, np.array(goals, float).reshape(-1, 2))
+        in_sight = self.sight(start, np.array(goals, float).reshape(-1, 2))
         via = None
         for goal, distance in zip(goals, in_sight, strict=True):
             if distance < math.inf or not len(self.corners):
                 yield [goal] if distance < math.inf else []
                 continue
             if via is None:
-                via = self._sight(start)[:, None] + self._between
+                via = self.sight(start)[:, None] + self._between
                 firsts, to_corner = via.argmin(axis=0), via.min(axis=0)
-            lengths = to_corner + self._sight(goal)
+            lengths = to_corner + self.sight(goal)
             chain = [int(lengths.argmin())]
             if lengths[chain[0]] == math.inf:
                 yield []
@@ -98,7 +98,7 @@ class Navigator:
             arrived = math.dist(here, route[0]) < (
                 self.slack / 2 if route[1:] else 0.3 * self.robot.max_speed
             )
-            if not (arrived or (route[1:] and self._sight(here, np.array(route[1:2], float))[0] < math.inf)):
+            if not (arrived or (route[1:] and self.sight(here, np.array(route[1:2], float))[0] < math.inf)):
                 break
             del route[0]
         if route:
@@ -128,7 +128,7 @@ class Navigator:
         widest = math.pi / 2 - 0.5 * min(crowding, 1.0)
         return away + min(max(wrap(heading - away), -widest), widest)
 
-    def _sight(self, start: Sequence[float], points: Matrix | None = None) -> Vector:
+    def sight(self, start: Sequence[float], points: Matrix | None = None) -> Vector:
         points = self.corners if points is None else points
         distances = np.empty(len(points))
         _sight(

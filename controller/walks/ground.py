@@ -15,7 +15,7 @@ SIGHTS_A_TICK = 1_000_000  # lines of sight times edges
 
 def reachable(navigator: Navigator, here: Point) -> Any:
     """The polygon that the robot's centre can move in, without what is cut off from it."""
-    parts = shapely.get_parts(navigator._drivable)
+    parts = shapely.get_parts(navigator.drivable)
     return parts[shapely.distance(parts, shapely.Point(here)).argmin()] if len(parts) else shapely.Polygon()
 
 
@@ -32,7 +32,7 @@ def fill_sights(navigator: Navigator, places: Matrix, distances: Matrix) -> Iter
     """Between all places, with infinity where the robot cannot drive straight. Yields after a tick's work."""
     work = 0
     for index, place in enumerate(places):
-        distances[index, index:] = distances[index:, index] = navigator._sight(place, places[index:])
+        distances[index, index:] = distances[index:, index] = navigator.sight(place, places[index:])
         work += (len(places) - index) * max(navigator.arena.edges.shape[1], 50)
         if work > SIGHTS_A_TICK:
             work = 0
