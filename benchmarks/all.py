@@ -44,9 +44,9 @@ GROUPS = {
     ],
     "lattice": ["lattice_otto.py {otto}", "lattice_times.py"],
     "papers": [
-        f"paper {name} --seed 10000"
-        for name in ("channel", "duque", "fossils", "homing", "maze", "singh", "vergassola")
-    ],
+        f"paper {name} --seed 10000" for name in ("channel", "duque", "fossils", "homing", "maze", "singh")
+    ]
+    + ["paper vergassola --seed 10000 --data ../shared/data/smoke-movie"],
 }
 
 

@@ -30,18 +30,29 @@ def flight_config(toward_deg: float) -> Config:
     )
 
 
+def replayed(path: Path, from_s: float) -> tuple[str, float, float]:
+    result = replay(path, flight_config(-90 if "invers" in path.name else 90), from_s=from_s)
+    x, y, radius95 = result.estimate
+    return result.status, math.dist((x, y), SOURCES[path.name[0]]), radius95
+
+
+def summarise(label: str, rows: list[tuple[str, float, float]]) -> None:
+    _, errors, radii = zip(*rows, strict=True)
+    inside = sum(error <= radius for _, error, radius in rows)
+    print(
+        f"{label}: median error {median(errors):.3f} m, worst {max(errors):.2f} m; "
+        f"median radius95 {median(radii):.3f} m, with the truth inside in {inside} of {len(rows)}"
+    )
+
+
 def main(folder: Path) -> None:
-    errors, radii = [], []
-    for path in sorted(folder.glob("*.csv")):
-        result = replay(path, flight_config(-90 if "invers" in path.name else 90))
-        assert result.estimate
-        x, y, radius95 = result.estimate
-        errors.append(math.dist((x, y), SOURCES[path.name[0]]))
-        radii.append(radius95)
-        print(f"{path.stem:12} {result.status:10} error {errors[-1]:.2f} m, radius95 {radius95:.2f} m")
-    inside = sum(error <= radius for error, radius in zip(errors, radii, strict=True))
-    print(f"median error {median(errors):.3f} m, median radius95 {median(radii):.3f} m")
-    print(f"truth inside radius95 in {inside} of {len(errors)}")
+    flights = {path: [replayed(path, row / 10) for row in range(10)] for path in sorted(folder.glob("*.csv"))}
+    for path, ((status, error, radius95), *_) in flights.items():
+        print(f"{path.stem:12} {status:10} error {error:.2f} m, radius95 {radius95:.2f} m")
+    summarise("whole flights", [starts[0] for starts in flights.values()])
+    every = [row for starts in flights.values() for row in starts]
+    summarise("begun at each of the first ten rows", every)
+    summarise("those that are found", [row for row in every if row[0] == "found"])
 
 
 if __name__ == "__main__":

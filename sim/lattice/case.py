@@ -85,6 +85,7 @@ class Movie(Settings):
 
 
 class Case(Settings):
+    version: Literal[1] = 1
     size: Annotated[tuple[Side, ...], Field(min_length=1, max_length=3)] | None = None
     lattice: Literal["square", "triangular", "hexagonal"] = "square"
     boundary: Literal["square", "circle", "triangle"] = "square"

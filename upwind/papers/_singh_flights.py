@@ -33,7 +33,7 @@ def record(weights: Weights, condition: Condition, seed: Sequence[int]) -> tuple
     for step in range(STEPS):
         live, place = trials.outcomes == RUNNING, agents["x"] + 1j * agents["y"]
         since = np.where(trials.observations[:, 2] > 0, 0, since + 1)
-        actions = network.act(trials.inputs())
+        actions = network.act(senses := trials.inputs())
         centreline = np.full(240, np.nan)
         for agent in np.flatnonzero(since * STEP_S < RECOVERING_S if condition in SWITCHING else []):
             plume, x = agents["plume"][agent], place[agent].real
@@ -44,7 +44,7 @@ def record(weights: Weights, condition: Condition, seed: Sequence[int]) -> tuple
         if step == SNAPSHOT_STEP:
             snapshot = trials.puffs[0][[X, Y], plumes["first"][0] : plumes["end"][0]]
         now = {"live": live, "place": place, "yaw": agents["yaw"], "since": since, "centreline": centreline}
-        now |= {"senses": trials.observations, "state": network.states.astype(np.float32), "action": actions}
+        now |= {"senses": senses, "state": network.states.astype(np.float32), "action": actions}
         now["wind"] = np.arctan2(plumes["v"], plumes["u"])[agents["plume"]]
         steps.append({name: values.copy() for name, values in now.items()})
         trials.step(actions)
@@ -105,7 +105,9 @@ def draw_courses(errors: dict[Condition, dict[str, NDArray[Any]]]) -> Figure:
     figure = Figure((9, 3.5), layout="constrained")
     for axes, (condition, by_reference) in zip(figure.subplots(1, 2), errors.items(), strict=True):
         for name, degrees in by_reference.items():
-            axes.hist(degrees, 60, (-180, 180), density=True, histtype="step", label=f"from the {name}")
+            axes.hist(
+                degrees, bins=60, range=(-180, 180), density=True, histtype="step", label=f"from the {name}"
+            )
         axes.set(title=condition, xlabel="course while tracking, degrees (0 is straight up it)", yticks=[])
         axes.legend()
     return figure

@@ -58,7 +58,7 @@ def encoding(flights: Flights, samples: int, rng: np.random.Generator) -> tuple[
         findings.append(Finding(f"{name}: R squared", fits.max(), fit))
         top[1].semilogx(WINDOWS, fits, ".-", label=name)
     top[1].set(xlabel="window, steps", ylabel="R squared from the hidden state")
-    top[1].legend()
+    top[1].legend(loc="lower left")
     heading = (flights["yaw"] - flights["wind"])[at]
     others = np.column_stack([np.log1p(variables["time since odour"]), np.cos(heading), np.sin(heading)])
     since, *direction = explained(states, others)
