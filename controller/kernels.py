@@ -27,7 +27,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they do without reference counting, which is slow in inner loops.
 # They get all of fast-math but the promise that nothing is NaN or infinite.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}}
+_OPTIONS = {
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
+}
 _uncompiled: list[Any] = []
 
 
@@ -48,7 +53,8 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, *key: Any) -> Any:
         try:
-            return super().load_overload(*key)
+            # The public method first imports all that compiling needs, which takes 0.2 s.
+            return self._load_overload(*key)
         except Exception:  # damaged files fail in many ways
             with suppress(OSError):
                 self.flush()
@@ -75,7 +81,7 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A compiled function that kernels call. It is inlined, so that their loops still vectorise."""
-    return cast(Function, numba.njit(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 def shared(function: Function) -> Function:

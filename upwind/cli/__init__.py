@@ -1,5 +1,7 @@
 """The `upwind` command. Commands import the product inside their bodies, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -58,6 +60,7 @@ def upwind(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and nothing here needs them
+    atexit.register(gc.freeze)  # or the interpreter spends 0.2 s on collections as it exits
     try:
         app(prog_name="upwind")
     except (InputError, OSError) as error:  # the second for such as a disk that fills up
