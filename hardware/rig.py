@@ -24,12 +24,14 @@ WATCHFUL_RATE_HZ = 5.0  # a slower loop would notice a silent gas or wind sensor
 RECKONING_PERIOD_S = 0.05  # of poses from a base without odometry
 FIRST_ANSWER_S = 10.0
 
+UNTRIED = "not opened yet"
+
 
 @dataclass
 class Port:
     baud: int
     poll_due: dict[Driver, float] = field(default_factory=dict)  # holds every driver of the port
-    problem: str = "not opened yet"
+    problem: str = UNTRIED
     bytes_received: int = 0
 
 

@@ -28,7 +28,7 @@ from upwind.hardware.messages import (
     encode,
 )
 from upwind.hardware.processes import piped_process
-from upwind.hardware.rig import Rig
+from upwind.hardware.rig import UNTRIED, Rig
 from upwind.hardware.throttle import STOP_REPEATS
 from upwind.hardware.transport import PORT_FAILURES, PortError, open_port
 
@@ -147,7 +147,8 @@ class SerialRobot:
         os.set_blocking(self._orders, False)
         os.set_blocking(self._news, False)
         deadline = self.now() + START_TIMEOUT_S
-        while self._started is None:
+        # The stats come just after the start, and until then would make every port look lost.
+        while self._started is None or any(each.port_problem == UNTRIED for each in self.stats.values()):
             readable, _, _ = select.select([self._news], [], [], max(0.0, deadline - self.now()))
             if not readable or not self._receive() or self.now() > deadline:
                 raise PortError("the I/O process did not start")

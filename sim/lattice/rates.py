@@ -66,7 +66,9 @@ def class_chances(rates: Any, classes: int) -> Any:
     for hits in range(1, classes):
         chances[hits] = chances[hits - 1] * rates / hits
     # One less the others would be all rounding where the tail is tiny, so there its series is summed.
-    series = chances[-1] * (1 + rates / classes * (1 + rates / (classes + 1) * (1 + rates / (classes + 2))))
+    series = chances[-1]
+    for hits in reversed(range(classes, classes + 6)):
+        series = chances[-1] + series * rates / hits
     chances[-1] = np.where((series < 1e-8) & (rates < 1), series, np.maximum(1 - chances[:-1].sum(axis=0), 0))
     return chances
 

@@ -1,3 +1,4 @@
+import gc
 import random
 import tracemalloc
 from functools import reduce
@@ -110,14 +111,17 @@ def test_memory_is_bounded(driver, device, flood):
     decoder = driver(*device, **DEVICES[device][0])
     decoder.feed(DEVICES[device][1](0) * 2, 0.0)
     chunk = flood * (1000 if flood == b"7" else 100)
+    gc.freeze()  # so that collecting is quick
     tracemalloc.start(12)
     held, not_other_threads = [], [tracemalloc.Filter(True, __file__, all_frames=True)]
     for feeds in (5, 15):
         for _ in range(feeds):
             decoder.feed(chunk, 0.0)
+        gc.collect()
         traces = tracemalloc.take_snapshot().filter_traces(not_other_threads).traces
         held.append(sum(trace.size for trace in traces))
     tracemalloc.stop()
+    gc.unfreeze()
     assert held[1] - held[0] < 2500
 
 

@@ -83,6 +83,7 @@ def await_event(robot, name):
 def test_samples_are_stamped_on_arrival_and_given_once(wire):
     nose = wire()
     with serial_robot(nose=lines(nose.port)) as robot:
+        assert robot.stats["nose"].port_problem == ""
         before = robot.now()
         nose.write(b"12\nhello\n412\n")
         while robot.stats["nose"].good == 0:

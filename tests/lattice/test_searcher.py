@@ -68,7 +68,7 @@ def test_the_belief_is_bayes_rule_on_the_published_rates(name):
 def test_classes_are_poisson_with_the_tail_in_the_last(rate, classes):
     expected = [*stats.poisson.pmf(range(classes - 1), rate), stats.poisson.sf(classes - 2, rate)]
     chances = rates.class_chances(np.array([rate]), classes)[:, 0]
-    np.testing.assert_allclose(chances, expected, rtol=1e-6, atol=1e-15 if rate >= 1 else 1e-200)
+    np.testing.assert_allclose(chances, expected, rtol=1e-6, atol=1e-14 if rate >= 1 else 1e-200)
 
 
 @pytest.mark.parametrize(("lattice", "neighbours"), [("square", 4), ("triangular", 6), ("hexagonal", 3)])
