@@ -52,3 +52,10 @@ def decode_sample(fields: dict[str, Any]) -> Sample:
     kind = _SAMPLE_TYPES[fields["type"]]
     sample: Sample = kind(*[(str if key in _TEXT_FIELDS else float)(fields[key]) for key in kind._fields])
     return sample
+
+
+def migrate(mission: dict[str, Any]) -> None:
+    """A log writes out every default, so a key that it lacks is newer than it, and gets the old behaviour."""
+    match mission:
+        case {"config": {"policy": {"name": "spiral"} as policy}}:
+            policy.setdefault("explore", None)

@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from upwind.controller.errors import InputError
 from upwind.controller.samples import Command, Sample
 from upwind.files.opening import require_on_disk
-from upwind.logs.format import FORMAT_VERSION, decode_sample
+from upwind.logs.format import FORMAT_VERSION, decode_sample, migrate
 
 MAGIC = b"\x89MCAP"
 MAX_RECORD_BYTES = 100_000_000
@@ -59,6 +59,7 @@ class MissionLog:
             raise InputError(f"{path}: not an upwind mission log, or damaged from its start")
         if version > FORMAT_VERSION:
             raise InputError(f"{path}: its format is version {version}; upgrade upwind to read it")
+        migrate(self.mission)
 
     def ticks(self) -> Iterator[LoggedTick]:
         samples = []

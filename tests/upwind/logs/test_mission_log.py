@@ -90,6 +90,14 @@ def test_a_stored_log_of_format_1_opens_whole():
     assert (stored.ticks, stored.samples_used, stored.notes) == (61, 183, ())
 
 
+def test_a_spiral_logged_before_it_had_a_first_walk_still_has_none(make_config, tmp_path):
+    old = Path(__file__).with_name("spiral-0.1.0.mcap")
+    new = simulate(make_config(policy="spiral", time_limit_s=1), out=tmp_path).log
+    walks = [MissionLog(path).mission["config"]["policy"]["explore"] for path in (old, new)]
+    assert walks == [None, {"name": "lawnmower", "lanes": 5}]
+    assert replay(old).notes == ()
+
+
 def test_no_file_is_overwritten(tmp_path):
     assert len({new_file(tmp_path, "sim", ".mcap") for _ in range(5)}) == 5
 
