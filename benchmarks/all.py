@@ -14,6 +14,7 @@ from pathlib import Path
 
 HELD_OUT = "--missions 500 --seed 10000"
 FAMILIES = "shift calms pulsed no-vane obstacles still high no-leak"
+HOUSE_SOURCES = "{x: 4.65, y: 2.62},{x: 4.0, y: 6.4},{x: 4.2, y: 6.0},{x: 4.7, y: 4.3}"
 GROUPS = {
     "speed": [
         "commands.py",
@@ -31,7 +32,8 @@ GROUPS = {
         f"compare {' '.join(f'field-{name}' for name in FAMILIES.split())} {HELD_OUT}",
         f"compare benchmarks/recorded-wind.yaml {HELD_OUT}",
         "compare field-odometry --missions 500 --seed 20000",
-        "compare default benchmarks/house.yaml --seed 10000",
+        "compare default --seed 10000",
+        f"compare benchmarks/house.yaml --missions 25 --seed 10000 --sweep 'world.source={HOUSE_SOURCES}'",
     ],
     "recordings": ["drone_flights.py", "replay_forms.py", "replay_survey.py", "whiffs.py"],
     "homing": ["homing.py", "homing.py --timing"],
@@ -63,7 +65,7 @@ def main() -> int:
     peers = {f"{{{name}}}": vars(given)[name] for name in ("otto", "pompy")}
     failed = []
     for line in (line for group in given.groups or GROUPS for line in GROUPS[group]):
-        first, *rest = line.split()
+        first, *rest = shlex.split(line)
         if not all(peers.get(word, word) for word in rest):
             continue
         command = [f"benchmarks/{first}"] if first.endswith(".py") else ["-m", "upwind", first]
