@@ -1,4 +1,4 @@
-"""Rerun the benchmarks behind the docs' figures, one after another. All of them take about two hours.
+"""Rerun the benchmarks behind the docs' figures, one after another. All of them take one to two hours.
 
 python benchmarks/all.py [GROUP...] [--otto CHECKOUT] [--pompy PYTHON]
 
@@ -33,7 +33,9 @@ GROUPS = {
         f"compare benchmarks/recorded-wind.yaml {HELD_OUT}",
         "compare field-odometry --missions 500 --seed 20000",
         "compare default --seed 10000",
-        f"compare benchmarks/house.yaml --missions 25 --seed 10000 --sweep 'world.source={HOUSE_SOURCES}'",
+        "compare field-obstacles field-no-vane field-odometry --policy rnn --missions 200 --seed 10000",
+        "compare benchmarks/house.yaml --policy infotaxis --policy rnn --missions 25 --seed 10000 "
+        f"--sweep 'world.source={HOUSE_SOURCES}'",
     ],
     "recordings": ["drone_flights.py", "replay_forms.py", "replay_survey.py", "whiffs.py"],
     "homing": ["homing.py", "homing.py --timing"],
@@ -41,8 +43,8 @@ GROUPS = {
     "walks": [
         "walks.py detect field --missions 300",
         "walks.py whole benchmarks/house.yaml",
-        "walks.py cover field --missions 10",
-        "walks.py cover benchmarks/house.yaml --missions 10",
+        "walks.py cover field --missions 50",
+        "walks.py cover benchmarks/house.yaml --missions 50",
     ],
     "lattice": ["lattice_otto.py {otto}", "lattice_times.py"],
     "papers": [
