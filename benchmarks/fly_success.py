@@ -1,11 +1,11 @@
 """Success of fly networks in the paper's 240 episodes, on 30 plumes used for neither training nor validation.
 
-python benchmarks/fly_success.py [WEIGHTS...]
+python benchmarks/fly_success.py [WEIGHTS...] [--seed N]
 
 The median is over the files given. It also shows them without odour, beside a fly that goes straight upwind.
 """
 
-import sys
+import argparse
 
 import numpy as np
 
@@ -17,12 +17,10 @@ from upwind.sim.tasks.fly import MAX_TURN_RATE, STEP_S, FlyTrials
 from upwind.training.course import TESTING
 from upwind.training.fly_course import JUDGED, TEST_PLUMES, fly_success
 
-PLUMES = [(TESTING, plume) for plume in range(TEST_PLUMES)]
 
-
-def success(make_pilot, condition) -> float:
+def success(make_pilot, condition, plumes) -> float:
     shares = []
-    for plume in PLUMES:
+    for plume in plumes:
         trials, pilot = FlyTrials(condition, plume), make_pilot()
         while not trials.outcomes.all():
             trials.step(pilot(trials))
@@ -50,10 +48,15 @@ def show(label, shares):
 
 
 if __name__ == "__main__":
-    networks = {name: parse_weights(read_weights(name)) for name in sys.argv[1:] or ["fly"]}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("weights", nargs="*", default=["fly"])
+    parser.add_argument("--seed", type=int, default=0, help="of the first plume")
+    given = parser.parse_args()
+    plumes = [(TESTING, given.seed + plume) for plume in range(TEST_PLUMES)]
+    networks = {name: parse_weights(read_weights(name)) for name in given.weights}
     print(f"{'Success, %':46}" + "".join(f"{condition:>13}" for condition in JUDGED))
-    rows = [show(name, [fly_success(each, c, PLUMES) for c in JUDGED]) for name, each in networks.items()]
+    rows = [show(name, [fly_success(each, c, plumes) for c in JUDGED]) for name, each in networks.items()]
     show("median", np.median(rows, axis=0))
-    blind = [[success(without_odour(each), c) for c in JUDGED] for each in networks.values()]
+    blind = [[success(without_odour(each), c, plumes) for c in JUDGED] for each in networks.values()]
     show("median with the odour zeroed", np.median(blind, axis=0))
-    show("straight upwind", [success(lambda: straight_upwind, c) for c in JUDGED])
+    show("straight upwind", [success(lambda: straight_upwind, c, plumes) for c in JUDGED])

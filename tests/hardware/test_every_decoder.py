@@ -1,5 +1,6 @@
 import gc
 import random
+import sys
 import tracemalloc
 from functools import reduce
 from itertools import pairwise
@@ -118,6 +119,7 @@ def test_memory_is_bounded(driver, device, flood):
         for _ in range(feeds):
             decoder.feed(chunk, 0.0)
         gc.collect()
+        sys._clear_type_cache()  # which keeps up to 4096 of the names that `finditer` looks up
         traces = tracemalloc.take_snapshot().filter_traces(not_other_threads).traces
         held.append(sum(trace.size for trace in traces))
     tracemalloc.stop()
