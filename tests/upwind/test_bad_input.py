@@ -40,6 +40,9 @@ USES = [
     "sim site.yaml --set world.wind.recording={file:_bad.x,time:_t,u:_u,v:_v}",
     "sim site.yaml --policy rnn --set policy.weights=bad.x",
     "sim homing --set policy.home=bad.x",
+    "lattice bad.x",
+    "lattice isotropic-19 --set mask=bad.x",
+    "paper maze --quick --data bad.x",
 ]
 
 

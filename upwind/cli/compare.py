@@ -51,11 +51,11 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Compare policies and settings on the same simulated sites. Repeat an interrupted command to resume."""
-    from upwind.cli.progress import announce_compiling, counted
+    from upwind.cli.progress import announce_compiling, counted, resumable
     from upwind.comparing import comparison
 
     announce_compiling()
-    try:
+    with resumable():
         entries = comparison.compare(
             configs or ["field"],
             policies or [],
@@ -67,9 +67,6 @@ def compare(
             journal_in=out,
             progress=partial(counted, description="Missions"),
         )
-    except KeyboardInterrupt:
-        print("Interrupted. Repeat the command to resume.", file=sys.stderr)
-        raise
     files = comparison.write_files(entries, out)
     if as_json:
         results = [comparison.flat_figures(entry) for entry in entries]

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from upwind.cli.options import DEFAULT_OUT, Json, Out, Overrides, Scheduler, Seed, Workers
+from upwind.controller.errors import InputError
 
 CASES = "isotropic-19, isotropic-53, isotropic-513, windy-medium or windy-low"
 POLICIES = (
@@ -37,7 +38,6 @@ def lattice(
     """Measure a policy's search time on a lattice with a known model, by OTTO's protocol."""
     from upwind import lattice as api
     from upwind.cli.progress import announce_compiling, counted
-    from upwind.controller.errors import InputError
     from upwind.lattice.policy import shipped_network
     from upwind.lattice.running import silently
 

@@ -30,7 +30,7 @@ def learn_home(
     """Measure what home smells like, for the homing policy. Stand the robot there; it will not move."""
     from upwind.cli.progress import announce_compiling
     from upwind.config import load_config
-    from upwind.files.output import new_file
+    from upwind.files.output import reserved_file
     from upwind.missions.home_simulation import visit_home
 
     if not 1 <= seconds <= 86_400:
@@ -38,12 +38,8 @@ def learn_home(
     announce_compiling()
     loaded = load_config(config, overrides or ())
     simulated = simulated or not loaded.devices()
-    path = new_file(out, "home", ".yaml").absolute()  # first, so that no measurement is lost to a bad --out
-    try:
+    with reserved_file(out.absolute(), "home", ".yaml") as path:
         home = visit_home(loaded, seed, seconds) if simulated else _measure(loaded, seconds)
-    except BaseException:
-        path.unlink()
-        raise
     path.write_text(home.as_yaml(), encoding="utf-8")
     if as_json:
         print(json.dumps(home.model_dump(mode="json") | {"file": str(path), "simulated": simulated}))

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from numba.core import event
@@ -37,6 +38,15 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
 def announce_compiling() -> None:
     event.register("numba:compile", _CompileNotice())
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Interrupted. Repeat the command to resume.", file=sys.stderr)
+        raise
 
 
 class StatusLines:

@@ -1,7 +1,6 @@
 """`upwind train`"""
 
 import json
-import sys
 from typing import Annotated
 
 import typer
@@ -22,15 +21,12 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a network with recurrent PPO. Repeat an interrupted command to resume."""
-    from upwind.cli.progress import announce_compiling
+    from upwind.cli.progress import announce_compiling, resumable
     from upwind.training import run
 
     announce_compiling()
-    try:
+    with resumable():
         training = run.train(config, range(seed, seed + seeds), overrides or [], out, workers, scheduler)
-    except KeyboardInterrupt:
-        print("Interrupted. Repeat the command to resume.", file=sys.stderr)
-        raise
     if as_json:
         networks = [network._asdict() for network in training.networks]
         print(json.dumps(training._asdict() | {"networks": networks}, default=str))

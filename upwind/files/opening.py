@@ -1,5 +1,6 @@
 """Opening what a user names, without waiting for ever on a pipe or reading a device without end."""
 
+import math
 import os
 import stat
 from pathlib import Path
@@ -28,11 +29,13 @@ def _without_waiting(name: str, flags: int) -> int:
     return descriptor
 
 
-def require_on_disk(path: Path) -> None:
+def require_on_disk(path: Path, max_bytes: float = math.inf, limit: str = "") -> None:
     """For what is read more than once, or out of order."""
     try:
-        mode = path.stat().st_mode
+        status = path.stat()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         raise InputError(f"{path}: it is a pipe or a device; save what it gives as a file")
+    if status.st_size > max_bytes:
+        raise InputError(f"{path}: it is larger than {limit}")

@@ -3,6 +3,8 @@
 import itertools
 import queue
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -29,6 +31,17 @@ def new_file(folder: Path, label: str, suffix: str) -> Path:
     except OSError as error:
         raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
     return path
+
+
+@contextmanager
+def reserved_file(folder: Path, label: str, suffix: str) -> Iterator[Path]:
+    """A `new_file` made ahead of long work, so that a bad folder wastes none. It goes if the work fails."""
+    path = new_file(folder, label, suffix)
+    try:
+        yield path
+    except BaseException:
+        path.unlink()
+        raise
 
 
 def inert(value: Any) -> Any:

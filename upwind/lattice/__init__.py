@@ -29,14 +29,10 @@ def learn(
     case: Case, out: str | Path, rounds: int = 600, seed: int = 0, progress: Progress = silently
 ) -> Path:
     """Fit `lookahead` to a case, and write its weights to a new file in the folder `out`."""
-    from upwind.files.output import new_file
+    from upwind.files.output import reserved_file
     from upwind.lattice.learning import fit  # here, so that only its users compile it
     from upwind.lattice.weights import write_weights
 
-    path = new_file(Path(out), "lookahead", ".safetensors")  # first, so a bad folder wastes no learning
-    try:
+    with reserved_file(Path(out), "lookahead", ".safetensors") as path:
         write_weights(path, fit(case, rounds, seed, progress))
-    except BaseException:
-        path.unlink()
-        raise
     return path

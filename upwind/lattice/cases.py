@@ -10,6 +10,7 @@ from pydantic import Field
 from upwind.controller.errors import InputError
 from upwind.controller.schema import Number, Settings
 from upwind.files.named import SHIPPED, find_file, folder_of
+from upwind.files.opening import require_on_disk
 from upwind.files.yaml_file import Document, read_yaml
 from upwind.sim.lattice.case import Case, Count
 
@@ -87,6 +88,7 @@ def _pictures(path: Path) -> Iterator[Any]:
     """Each frame's grey levels."""
     from PIL import Image, ImageSequence
 
+    require_on_disk(path)
     try:
         with Image.open(path) as image:
             if image.width * image.height * getattr(image, "n_frames", 1) > MAX_PIXELS:

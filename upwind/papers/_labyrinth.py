@@ -11,8 +11,9 @@ import numpy as np
 
 from upwind.controller.errors import InputError
 from upwind.controller.kernels import Indices, Matrix, Vector
+from upwind.files.opening import require_on_disk
 from upwind.logs.outside.columns import TimeColumn
-from upwind.logs.outside.table import read_table
+from upwind.logs.outside.table import CUT_OFF, read_table
 
 FIRST_END, EXIT = 63, 127
 MAX_BYTES = 20_000_000  # a night's recording takes about 0.1 MB
@@ -41,11 +42,10 @@ def neighbours(node: int) -> list[int]:
 
 def read_walk(path: Path) -> Indices:
     """From a table with the columns `bout` and `node`. A bout's last row may be the exit."""
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: it is larger than {MAX_BYTES / 1e6:g} MB, the limit for node sequences")
+    require_on_disk(path, MAX_BYTES, f"{MAX_BYTES / 1e6:g} MB, the limit for node sequences")
     table = read_table(path, TimeColumn(column="bout"), ["node"])
     # With no final newline, a short last node looks cut off. A walk can spare it.
-    if table.skipped and not table.examples[0].endswith("cut off"):
+    if table.skipped and not table.examples[0].endswith(CUT_OFF):
         raise InputError(f"{path}, {table.examples[0].replace('no time', 'no bout')}")
     starts = np.flatnonzero(np.diff(table.seconds, prepend=-np.inf))
     walk = [EXIT]

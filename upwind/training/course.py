@@ -15,6 +15,8 @@ from upwind.training.recipe import Recipe
 # The first part of a task's seed, so that these never meet the same plumes.
 TRAINING, VALIDATION, TESTING = range(3)
 
+Curve = list[dict[str, float]]  # the figures at each validation
+
 
 class Course(ABC):
     inputs: Sequence[str]

@@ -15,10 +15,8 @@ from upwind.batch import run_all
 from upwind.controller.errors import InputError
 from upwind.controller.neural.weights import parse_weights
 from upwind.files.output import new_file
-from upwind.training.course import TESTING, course_for
+from upwind.training.course import TESTING, Curve, course_for
 from upwind.training.recipe import Recipe, load_recipe
-
-Curve = list[dict[str, float]]
 
 
 class Trained(NamedTuple):

@@ -15,12 +15,10 @@ import torch
 from upwind.controller.errors import InputError
 from upwind.controller.kernels import compile_kernels
 from upwind.controller.neural.weights import metadata_of
-from upwind.training.course import TRAINING, VALIDATION, Course, course_for
+from upwind.training.course import TRAINING, VALIDATION, Course, Curve, course_for
 from upwind.training.model import ActorCritic
 from upwind.training.ppo import Learner
 from upwind.training.recipe import Recipe
-
-Curve = list[dict[str, float]]
 
 
 class Session:

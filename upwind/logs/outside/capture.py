@@ -8,6 +8,7 @@ from pathlib import Path
 
 from upwind.controller.errors import InputError
 from upwind.controller.samples import Gas, Wind
+from upwind.files.opening import require_on_disk
 from upwind.hardware.catalog import DRIVERS
 from upwind.hardware.readings import Fix, GeoFix
 from upwind.logs.outside.cells import Ambiguous, Clock, Numbers
@@ -59,10 +60,7 @@ class CaptureRecords:
             )
 
     def _bytes(self) -> Iterator[tuple[str, float | None, bytes]]:
-        if self.path.stat().st_size > MAX_BYTES:
-            raise InputError(
-                f"{self.path}: it is larger than {MAX_BYTES / 1e9:g} GB, the limit for a capture"
-            )
+        require_on_disk(self.path, MAX_BYTES, f"{MAX_BYTES / 1e9:g} GB, the limit for a capture")
         with self.path.open("rb") as file:
             for data in iter(partial(file.readline, 9), b""):  # too short for two frames
                 yield f"byte {file.tell()}", 0.0, data

@@ -25,6 +25,7 @@ MAX_LINE = 100_000  # characters
 HEADER_WITHIN_LINES = 500
 UNIT_ROWS = 3
 SEPARATORS = (",", ";", "\t", "|", " ")
+CUT_OFF = "the last line seems to be cut off"
 _COMMENT = "#%/ \t"
 _NUMERIC = re.compile(r"\s*[-+\N{MINUS SIGN}]?([.,]?\d[\d.,:/ TZ+-]*(e[-+]?\d+)?|nan)\s*", re.IGNORECASE)
 
@@ -36,10 +37,8 @@ class Header(NamedTuple):
 
 
 def text_lines(path: Path) -> Iterator[str]:
-    require_on_disk(path)
+    require_on_disk(path, MAX_BYTES, f"{MAX_BYTES / 1e9:g} GB, the limit for a text log")
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: it is larger than {MAX_BYTES / 1e9:g} GB, the limit for a text log")
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             yield from iter(partial(file.readline, MAX_LINE), "")
     except OSError as error:
@@ -193,7 +192,7 @@ class TableFile:
             elif len(cells) < width or "".join(cells[len(names) :]).strip():
                 self.skip(f"{len(cells)} fields where the header has {len(names)}")
             elif not line.endswith("\n") and _is_cut(line, cells[-1], last_lengths):
-                self.skip("the last line seems to be cut off")
+                self.skip(CUT_OFF)
             else:
                 last_lengths.append(len(cells[-1].strip()))
                 yield [
