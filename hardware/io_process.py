@@ -19,7 +19,7 @@ from upwind.hardware.transport import PortNews, Transport
 
 TICK_S = 0.005
 STATS_PERIOD_S = 0.2  # they also tell the controller that this process is alive
-CLOSE_TIMEOUT_S = 2.0  # long enough to see that a ROS node has hung, and start another to stop the base
+CLOSE_TIMEOUT_S = 2.0  # long enough to see that a ROS node has hung, and kill it
 MAX_INBOX = 1000
 
 

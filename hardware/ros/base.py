@@ -45,7 +45,7 @@ class Base:
             self._wanted, self._due = STOP, t
         if t >= self._due:
             self._due = t + GRACE_S if t < self._expires else t + REPEAT_S
-            self._publish(self._wanted)
+            self.publish(self._wanted)
 
     def survey(self) -> str:
         """Why the base cannot be driven, if it cannot."""
@@ -65,7 +65,7 @@ class Base:
         # To the end of that time, since the first subscriber to be found may only be a recorder.
         sent = 0
         while sent < STOP_REPEATS or (self._expires == -math.inf and time.monotonic() < patient_until):
-            self._publish(STOP)
+            self.publish(STOP)
             self._connect()
             sent += 1
             time.sleep(STOP_SPACING_S)
@@ -92,7 +92,7 @@ class Base:
         self._publisher = self._publisher or self._node.create_publisher(message_class(kind), self._topic, 1)
         return "" if self._publisher.get_subscription_count() else f"no subscriber to {self._topic} connects"
 
-    def _publish(self, command: Command) -> None:
+    def publish(self, command: Command) -> None:
         if self._publisher is None:
             return
         message = twist = self._publisher.msg_type()

@@ -107,9 +107,8 @@ class Bridge:
         return False
 
 
-def _start(name: str) -> tuple["Node", Any]:
+def start_node(name: str) -> "Node":
     import rclpy
-    from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
     for package in {kind.partition("/")[0] for kinds in TYPES.values() for kind in kinds}:
@@ -120,17 +119,18 @@ def _start(name: str) -> tuple["Node", Any]:
         args=["--ros-args", "--disable-external-lib-logs"], signal_handler_options=SignalHandlerOptions.NO
     )
     namespace, _, name = name.rpartition("/")
-    node = rclpy.create_node(name, namespace=f"/{namespace}", start_parameter_services=False)
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    return node, executor
+    return rclpy.create_node(name, namespace=f"/{namespace}", start_parameter_services=False)
 
 
 def main() -> None:
     orders, news = private_pipes()
     os.set_blocking(news, False)
     try:
-        node, executor = _start(*json.loads(orders.readline()))
+        from rclpy.executors import SingleThreadedExecutor
+
+        node = start_node(*json.loads(orders.readline()))
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
         bridge = Bridge(node, news)
     except Exception as error:  # a wrong Python, middleware or domain: each raises its own kind
         os.write(news, f"ROS 2 did not start: {' '.join(str(error).split())[:MAX_WORDS]}\n".encode())

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hil.robots import CLEAN_AIR, NEAR_ENOUGH_M, NOSE, ROBOT, STEADY_PLUME, sensor, stop_after
+from tests.hil.robots import CLEAN_AIR, NEAR_ENOUGH_M, NOSE, ROBOT, STEADY_PLUME, sensor
 from upwind import replay
 
 GAS = sensor("gas", "ros2", topic="/gas")
@@ -24,10 +24,12 @@ QUICK_SITE = {
 PILOT = [sys.executable, "-m", "tests.ros.pilot"]
 
 
-def child_of(pid):
-    """The latest process that this one has started."""
+def child_of(pid, module="io_process"):
     lists = Path(f"/proc/{pid}/task").glob("*/children")
-    return int(" ".join(path.read_text() for path in lists).split()[-1])
+    children = " ".join(path.read_text() for path in lists).split()
+    return [int(child) for child in children if f".{module}\0" in Path(f"/proc/{child}/cmdline").read_text()][
+        -1
+    ]
 
 
 def test_a_mission_over_topics_finds_the_source(ros_robot):
@@ -77,7 +79,7 @@ def test_the_base_is_stopped_whatever_fails(ros_robot):
     run.until(lambda: run.chassis.heard[-1].t > linked_t)
     run.assert_still_since(linked_t)
     run.muted.clear()
-    assert_stopped_by(os.kill, child_of(io_process), signal.SIGTERM)
+    assert_stopped_by(os.kill, child_of(io_process, "node"), signal.SIGTERM)
     assert_stopped_by_a_hang(io_process)
     with suppress(ProcessLookupError):  # on a busy machine the controller may have given it up already
         os.kill(io_process, signal.SIGKILL)
@@ -91,14 +93,31 @@ def test_the_base_is_stopped_whatever_fails(ros_robot):
     run.assert_still_since(assert_stopped_by(lambda: [os.kill(pid, signal.SIGKILL) for pid in both]))
 
 
-def test_a_node_that_hangs_as_the_controller_dies_is_replaced_to_stop_the_base(ros_robot):
+@pytest.mark.parametrize(
+    "failures",
+    [
+        {"node": signal.SIGKILL},
+        {"node": signal.SIGSTOP},
+        {"guard": signal.SIGKILL},
+        {"node": signal.SIGSTOP, "controller": signal.SIGKILL},
+        {"node": signal.SIGKILL, "io_process": signal.SIGKILL, "controller": signal.SIGKILL},
+    ],
+    ids=lambda failures: "-".join(f"{name}-{number.name}" for name, number in failures.items()),
+)
+def test_the_node_and_its_guard_cover_for_each_other(ros_robot, failures):
     run = ros_robot({"nose": GAS, "vane": WIND}, world=CLEAN_AIR).start(program=PILOT)
+    run.until(lambda: run.node.count_publishers("/cmd_vel") == 2)
+    run.wait(0.5)
     failed_t = run.until_moving()
-    os.kill(child_of(child_of(run.process.pid)), signal.SIGSTOP)
-    run.process.kill()
-    run.until(lambda: stop_after(run.chassis, failed_t))
-    print(f"zero after {stop_after(run.chassis, failed_t) - failed_t:.2f} s")
-    run.assert_still_since(stop_after(run.chassis, failed_t))
+    pids = {"controller": run.process.pid, "io_process": child_of(run.process.pid)}
+    pids |= {name: child_of(pids["io_process"], name) for name in ("node", "guard")}
+    for name, number in failures.items():
+        os.kill(pids[name], number)
+    stop_t = run.assert_stops_in_time(failed_t)
+    if "controller" in failures:
+        run.assert_still_since(stop_t)
+    else:
+        run.until_moving()
 
 
 def test_check_names_what_is_wrong_beside_a_serial_sensor(ros_robot):
