@@ -10,7 +10,7 @@ import numpy as np
 
 from upwind.controller.fastmath import f32
 from upwind.controller.kernels import Counter, Matrix32, inlined, kernel
-from upwind.sim.randomness import exponential, three_normals
+from upwind.sim.randomness import exponential, normals_at, reserve, three_normals
 
 PUFFS_PER_S = 100.0
 FIRST_RADIUS = 0.01  # m
@@ -38,13 +38,14 @@ def blow(plume: Any, puffs: Matrix32, counter: Counter, u: float, v: float, seco
         ys[puff] += dy
         radii[puff] += grown
     spread = JITTER * math.sqrt(seconds)
-    for puff in range(0, len(ys), 3):
-        first, second, third = three_normals(counter)
-        ys[puff] += spread * first
-        if puff + 1 < len(ys):
-            ys[puff + 1] += spread * second
-        if puff + 2 < len(ys):
-            ys[puff + 2] += spread * third
+    start, triples = reserve(counter, (len(ys) + 2) // 3), len(ys) // 3
+    for draw in range(triples):
+        first, second, third = normals_at(start, draw)
+        ys[np.uint64(3 * draw)] += spread * first  # unsigned, to spare the test for a negative index
+        ys[np.uint64(3 * draw + 1)] += spread * second
+        ys[np.uint64(3 * draw + 2)] += spread * third
+    for last in range(len(ys) % 3):
+        ys[3 * triples + last] += spread * normals_at(start, triples)[last]
     plume.blown_back |= u < 0
     while plume.first < plume.end and puffs[X, plume.first] > plume.reach:
         plume.first += 1

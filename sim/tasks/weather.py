@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 
+from upwind.controller.fastmath import f32, i32
 from upwind.controller.kernels import Counter, Matrix32, inlined, kernel, shared
 from upwind.sim.puffs import GROWTH, PUFF_FIELDS, PUFFS_PER_S, X, Y, blow, near_x
-from upwind.sim.randomness import three_normals, uniform
+from upwind.sim.randomness import reserve, three_normals, uniform, uniform_at
 
 Condition = Literal["constant", "sparse", "sparser", "switch-once", "switch-many"]
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
@@ -62,8 +63,9 @@ def age(plume: Weather, puffs: Matrix32, counter: Counter, seconds: float) -> No
         plume.t = end
         if end == plume.switch_t:
             _switch(plume, counter)
+    start, first, count = reserve(counter, LANDMARKS), plume.first, plume.end - plume.first
     for landmark in range(LANDMARKS):
-        puff = plume.first + int(uniform(counter) * (plume.end - plume.first))
+        puff = np.uint64(first + int(uniform_at(start, landmark) * count))
         plume.landmarks[0, landmark], plume.landmarks[1, landmark] = puffs[X, puff], puffs[Y, puff]
 
 
@@ -79,11 +81,12 @@ def _switch(plume: Any, counter: Counter) -> None:
 
 @inlined
 def strayed_by(plume: Any, x: float, y: float) -> float:
-    nearest, x32, y32 = np.float32(1e9), np.float32(x), np.float32(y)
+    # Positive floats sort as their bits do, and LLVM vectorises only a minimum of integers.
+    nearest, x32, y32 = f32(1e9).view(np.int32), f32(x), f32(y)
     for landmark in range(LANDMARKS):
         dx, dy = plume.landmarks[0, landmark] - x32, plume.landmarks[1, landmark] - y32
-        nearest = min(nearest, dx * dx + dy * dy)
-    return math.sqrt(nearest)
+        nearest = min(nearest, f32(dx * dx + dy * dy).view(np.int32))
+    return math.sqrt(i32(nearest).view(np.float32))
 
 
 @kernel
@@ -101,7 +104,7 @@ def edges_at(plume: Weather, x: float) -> tuple[float, float]:
 def centreline_at(plume: Weather, puffs: Matrix32, x: float) -> float:
     """The mean y of the puffs within 0.25 m of `x`, or 0 if there are none."""
     first, end = near_x(plume, puffs, x, 0.25)
-    total = 0.0
-    for puff in range(first, end):
-        total += puffs[Y, puff]
+    total, ys = 0.0, puffs[Y, first:end]
+    for puff in range(len(ys)):
+        total += ys[puff]
     return total / (end - first) if end > first else 0.0
