@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from upwind.controller.neural.weights import ACTIONS, Design, Tensors
+from upwind.training.memory import Gru, Rnn, tanh_
 
 
 def _head(inputs: int, units: int, outputs: int) -> nn.ModuleList:
@@ -13,12 +14,11 @@ def _head(inputs: int, units: int, outputs: int) -> nn.ModuleList:
 
 
 class _Tanh(torch.autograd.Function):
-    """By way of the sigmoid, which torch computes several times faster on a CPU."""
-
     @staticmethod
     def forward(context: Any, x: Tensor) -> Tensor:
-        context.save_for_backward(y := (2 * x).sigmoid_().mul_(2).sub_(1))
-        return y
+        context.mark_dirty(x)
+        context.save_for_backward(tanh_(x))
+        return x
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Any:
@@ -26,7 +26,10 @@ class _Tanh(torch.autograd.Function):
 
 
 def _through(head: nn.ModuleList, x: Tensor) -> Tensor:
-    result: Tensor = head[2](_Tanh.apply(head[1](_Tanh.apply(head[0](x)))))  # type: ignore[no-untyped-call]
+    rows = x.flatten(0, -2)
+    for layer in (head[0], head[1]):
+        rows = _Tanh.apply(layer(rows))  # type: ignore[no-untyped-call]
+    result: Tensor = head[2](rows).unflatten(0, x.shape[:-1])
     return result
 
 
@@ -52,21 +55,15 @@ class ActorCritic(nn.Module):
 
     def remember(self, inputs: Tensor, state: Tensor, continues: Tensor) -> Tensor:
         """The state after each step of (time, agent, input). `continues` is 0 where an episode begins."""
-        sensed = inputs if self.kind == "mlp" else self.sense(inputs)
-        states = []
-        for now, keep in zip(sensed.unbind(), continues.unsqueeze(-1).unbind(), strict=True):
-            state = state * keep
-            if self.kind == "rnn":
-                state = self.recur(state).add_(now).tanh_()
-            elif self.kind == "gru":
-                split = [2 * self.state_size, self.state_size]
-                (gating, new), (gates, old) = now.split(split, 1), self.recur(state).split(split, 1)
-                reset, kept = (gating + gates).sigmoid_().chunk(2, 1)
-                state = torch.lerp(torch.addcmul(new, reset, old).tanh_(), state, kept)
-            else:
-                state = torch.cat([state[:, now.shape[1] :], now], 1)
-            states.append(state)
-        return torch.stack(states)
+        keep = continues.unsqueeze(-1)
+        if self.kind != "mlp":
+            cell: Any = Rnn if self.kind == "rnn" else Gru
+            states: Tensor = cell.apply(self.sense(inputs), state, keep, self.recur.weight, self.recur.bias)
+            return states
+        histories = [state]
+        for now, kept in zip(inputs, keep, strict=True):
+            histories.append(torch.cat([histories[-1][:, now.shape[1] :] * kept, now], 1))
+        return torch.stack(histories[1:])
 
     def means(self, states: Tensor) -> Tensor:
         return _through(self.actor, states)

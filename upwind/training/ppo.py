@@ -1,5 +1,7 @@
 """Proximal policy optimisation (Schulman et al. 2017) on whole sequences, so that memory can be learnt."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +40,17 @@ def advantages_of(rewards: Tensor, values: Tensor, outcomes: Tensor, discount: f
     return advantages
 
 
+@contextmanager
+def _quick_products() -> Iterator[None]:
+    """Through oneDNN, which is twice as fast as MKL on AMD. A CPU with AMX also rounds the factors."""
+    products = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+    users, products.fp32_precision = products.fp32_precision, "bf16"
+    try:
+        yield
+    finally:
+        products.fp32_precision = users
+
+
 class Learner:
     def __init__(
         self, model: ActorCritic, optimiser: torch.optim.Optimizer, task: Task, settings: PpoSettings
@@ -48,7 +61,9 @@ class Learner:
         self._state = torch.zeros(settings.agents, model.state_size, device=self._device)
         self._continues = torch.zeros(settings.agents, device=self._device)
         task.restart(np.arange(settings.agents))
+        torch.empty(8_000_000)  # once so large a block is freed, glibc stops handing smaller ones back
 
+    @_quick_products()
     def improve(self, learning_rate: float) -> None:
         """Gather one rollout and learn from it."""
         rollout, settings = self._gather(), self.settings

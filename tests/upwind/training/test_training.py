@@ -17,6 +17,7 @@ from upwind.training.recipe import Recipe, load_recipe
 
 torch = pytest.importorskip("torch")
 
+from upwind.training import memory  # noqa: E402
 from upwind.training.model import ActorCritic  # noqa: E402
 from upwind.training.ppo import advantages_of  # noqa: E402
 from upwind.training.run import train  # noqa: E402
@@ -59,6 +60,17 @@ def test_memories_are_torchs_own_and_clear_between_episodes(kind, cell):
     torch.testing.assert_close(model.remember(inputs, torch.ones(2, 64), continues)[-1], expected)
 
 
+@pytest.mark.parametrize(("cell", "gates"), [(memory.Rnn, 1), (memory.Gru, 3)])
+def test_a_memorys_gradient_matches_finite_differences(cell, gates):
+    shapes, generator = [(5, 2, 3 * gates), (2, 3), (3 * gates, 3), (3 * gates,)], torch.manual_seed(0)
+    sensed, state, weight, bias = (
+        torch.randn(shape, generator=generator).double().requires_grad_() for shape in shapes
+    )
+    keep = torch.ones(5, 2, 1)
+    keep[3, 0] = 0
+    assert torch.autograd.gradcheck(cell.apply, (sensed, state, keep, weight, bias))
+
+
 def test_the_actors_gradient_is_right():
     weights = course_for(load_recipe("fly", ["network.units=4"])).untrained(0)
     model = ActorCritic(weights.about.network, 3, 0, weights.tensors).double()
@@ -86,6 +98,7 @@ def test_a_short_training_learns_to_fly_home(run_cli, monkeypatch):
     (network,) = result["networks"]
     assert (status, errors.count("min left")) == (0, 2)
     assert network["test"]["constant %"] > 40
+    assert torch.backends.mkldnn.matmul.fp32_precision == "none"
     about = parse_weights(Path(network["weights"]).read_bytes()).about
     assert (about.seed, about.rate_hz, about.recipe["steps"]) == (0, 25, 800_000)
     assert sorted(path.suffix for path in Path("runs").iterdir()) == [".csv", ".png", ".safetensors"]
