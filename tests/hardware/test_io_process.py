@@ -29,12 +29,15 @@ LIMIT_S = 0.5
 PLACED = RobotSettings(start=(0, 0, 0))
 
 CONTROLLER = """
-import sys, time
+import signal, sys, time
 from upwind.controller.samples import Command
 from upwind.controller.schema import Named
 from upwind.controller.settings import RobotSettings
 from upwind.hardware.robot import SerialRobot
 
+# Under nohup or in a shell's background these are ignored, and this controller would live on.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGINT, signal.default_int_handler)
 base, placed = Named(name="create2", port=sys.argv[1]), RobotSettings(start=(0, 0, 0))
 # At this rate a command would live for 1.3 s, so it is not expiry that stops the base.
 with SerialRobot({}, {}, base, placed, rate_hz=1, epoch=time.monotonic()) as robot:
