@@ -1,9 +1,10 @@
-"""Starting one of our modules as a process of its own."""
+"""Starting one of our modules as a process of its own, and ending it."""
 
 import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from typing import BinaryIO
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
@@ -27,6 +28,14 @@ def piped_process(module: str) -> tuple[subprocess.Popen[bytes], int, int]:
     os.close(its_input)
     os.close(its_output)
     return process, orders, news
+
+
+def end_process(process: subprocess.Popen[bytes], patience_s: float) -> int:
+    """Its exit status. It is killed if it has not ended by itself in that time."""
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(patience_s)
+    process.kill()
+    return process.wait()
 
 
 def private_pipes() -> tuple[BinaryIO, int]:

@@ -2,7 +2,6 @@
 
 import os
 import select
-import subprocess
 import time
 from bisect import bisect_right
 from collections.abc import Mapping
@@ -27,7 +26,7 @@ from upwind.hardware.messages import (
     decode,
     encode,
 )
-from upwind.hardware.processes import piped_process
+from upwind.hardware.processes import end_process, piped_process
 from upwind.hardware.rig import UNTRIED, Rig
 from upwind.hardware.throttle import STOP_REPEATS
 from upwind.hardware.transport import PORT_FAILURES, PortError, open_port
@@ -180,10 +179,7 @@ class SerialRobot:
         self._running = False
         os.close(self._orders)
         os.close(self._news)
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(EXIT_TIMEOUT_S)
-        self._process.kill()
-        exited_in_order = self._process.wait() == 0
+        exited_in_order = end_process(self._process, EXIT_TIMEOUT_S) == 0
         if self._base is None:
             return "there is no base to stop"
         if not exited_in_order:

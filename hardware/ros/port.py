@@ -5,12 +5,11 @@ import os
 import select
 import subprocess
 import time
-from contextlib import suppress
 from importlib.util import find_spec
 from typing import Self
 
 from upwind.hardware.driver import BASE
-from upwind.hardware.processes import module_process, piped_process
+from upwind.hardware.processes import end_process, module_process, piped_process
 from upwind.hardware.ros.wire import SCHEME, line
 from upwind.hardware.throttle import GRACE_S, REPEAT_S
 
@@ -106,13 +105,6 @@ class RosPort:
         while (alive := select.select([self._news], [], [], HUNG_S)[0]) and os.read(self._news, PIPE_BYTES):
             pass
         os.close(self._news)
-        _end(self._process, EXIT_TIMEOUT_S if alive else 0)
+        end_process(self._process, EXIT_TIMEOUT_S if alive else 0)
         if self._guard:
-            _end(self._guard.process, START_TIMEOUT_S)
-
-
-def _end(process: subprocess.Popen[bytes], patience_s: float) -> None:
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(patience_s)
-    process.kill()
-    process.wait()
+            end_process(self._guard.process, START_TIMEOUT_S)

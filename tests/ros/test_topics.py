@@ -27,9 +27,8 @@ PILOT = [sys.executable, "-m", "tests.ros.pilot"]
 def child_of(pid, module="io_process"):
     lists = Path(f"/proc/{pid}/task").glob("*/children")
     children = " ".join(path.read_text() for path in lists).split()
-    return [int(child) for child in children if f".{module}\0" in Path(f"/proc/{child}/cmdline").read_text()][
-        -1
-    ]
+    matching = [child for child in children if f".{module}\0" in Path(f"/proc/{child}/cmdline").read_text()]
+    return int(matching[-1])
 
 
 def test_a_mission_over_topics_finds_the_source(ros_robot):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 from collections import deque
 from contextlib import suppress
@@ -13,7 +12,7 @@ from upwind.controller.samples import Event, Gas
 from upwind.driving.devices import finding_of
 from upwind.driving.operator import Operator
 from upwind.driving.view import Snapshot
-from upwind.hardware.processes import module_process
+from upwind.hardware.processes import end_process, module_process
 from upwind.hardware.robot import SerialRobot
 from upwind.missions.mission import Mission
 
@@ -52,10 +51,7 @@ class ViewFeed:
 
     def __exit__(self, *_: object) -> None:
         os.close(self._pipe)
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(EXIT_TIMEOUT_S)
-        self._process.kill()
-        self._process.wait()
+        end_process(self._process, EXIT_TIMEOUT_S)
 
     def show(self, tick: Tick) -> None:
         for sample in tick.samples:
